@@ -1,0 +1,41 @@
+//! What every anonymizer implements.
+
+/// How an engine consumes time. Lengths are in samples at `rate_hz`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Timing {
+    /// The rate the engine runs at, which need not be the stream's.
+    pub rate_hz: u32,
+    /// Samples taken and given by each [`Engine::process_hop`].
+    pub hop: usize,
+    /// Output sample `n + delay` renders input sample `n`. Block fill is not included.
+    pub delay: usize,
+}
+
+/// Why an engine gave no output. The text never holds samples, pitch, embeddings or keys.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum EngineError {
+    /// The engine cannot serve a stream at this rate.
+    #[error("a sample rate of {0} Hz is not supported")]
+    UnsupportedRate(u32),
+    /// The engine failed for the reason given.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// A mono anonymizer: a hop in, a hop out.
+///
+/// An engine holds two kinds of state. *Signal history* is recent audio and whatever was derived
+/// from it frame by frame. *Speaker knowledge*, such as the mean pitch and the pseudo-voice, lasts
+/// until the engine is dropped.
+pub trait Engine: Send {
+    /// Prepares for a stream at `stream_rate_hz`, with no signal history and the same speaker
+    /// knowledge. Called before the first hop and whenever the rate changes; it may allocate.
+    fn configure(&mut self, stream_rate_hz: u32) -> Result<Timing, EngineError>;
+
+    /// Writes all of `output` from `input`. Both are one hop long, and `input` is finite and
+    /// bounded. It must not allocate.
+    fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError>;
+
+    /// Wipes signal history and keeps speaker knowledge.
+    fn reset_signal(&mut self);
+}
