@@ -1,0 +1,43 @@
+//! The renderers that make a frame's output: two for voiced sounds, and one for all else.
+
+mod envelope;
+mod unvoiced;
+mod vocoder;
+
+pub use self::unvoiced::Scrambler;
+pub use self::vocoder::PhaseVocoder;
+use super::colour::Colour;
+
+/// The input around one instant, and how its timbre changes.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    /// One look-ahead on each side of the centre.
+    pub samples: &'a [f32],
+    pub colour: &'a Colour,
+}
+
+impl<'a> Frame<'a> {
+    /// The `reach` samples on each side of the centre.
+    pub fn middle(&self, reach: usize) -> &'a [f32] {
+        &self.samples[self.samples.len() / 2 - reach..][..2 * reach]
+    }
+}
+
+/// The pitch of a voiced frame, before and after.
+#[derive(Debug, Clone, Copy)]
+pub struct Retune {
+    pub hz: f32,
+    /// Output pitch over input pitch.
+    pub ratio: f32,
+    /// Whether the frame before was unvoiced.
+    pub onset: bool,
+}
+
+/// Gives voiced frames a new pitch.
+pub trait VoicedRenderer: Send {
+    /// Writes the hop before the frame's centre and the hop after it, with no fade.
+    fn render(&mut self, frame: Frame, retune: Retune, segment: &mut [f32]);
+
+    /// Forgets all signal.
+    fn wipe(&mut self);
+}

@@ -1,0 +1,82 @@
+//! The band in which pitch is sought: about 60 to 1,400 Hz, sampled near 8 kHz.
+
+use std::f32::consts::{PI, TAU};
+
+use crate::history::History;
+use crate::simd::dot;
+use crate::spectrum::bell;
+
+const NOMINAL_RATE_HZ: u32 = 8000;
+/// Wide enough for several harmonics of telephone speech, which has none below 300 Hz.
+const HIGH_EDGE_HZ: f32 = 1400.0;
+const LOW_EDGE_HZ: f32 = 70.0;
+/// Far below any signal, and far above the denormals that the high-pass would decay into.
+const NEGLIGIBLE: f32 = 1e-15;
+
+/// How many input samples make one sample of the band.
+pub fn decimation(rate_hz: u32) -> usize {
+    (rate_hz / NOMINAL_RATE_HZ).max(1) as usize
+}
+
+pub struct PitchBand {
+    decimation: usize,
+    taps: Vec<f32>,
+    input: History,
+    fresh: Vec<f32>,
+    band: History,
+    pole: f32,
+    /// The slow parts removed by two first-order high-passes in series.
+    rumble: [f32; 2],
+}
+
+impl PitchBand {
+    /// Taps of the low-pass for each sample of the band; half of them are its delay.
+    pub const TAPS: usize = 16;
+
+    /// Keeps `len` samples of the band. `hop` is a multiple of the decimation.
+    pub fn new(rate_hz: u32, hop: usize, len: usize) -> Self {
+        let decimation = decimation(rate_hz);
+        let count = Self::TAPS * decimation;
+        let cutoff = HIGH_EDGE_HZ / rate_hz as f32;
+        let taps = (0..count).map(|index| {
+            let offset = index as f32 - (count - 1) as f32 / 2.0;
+            (TAU * cutoff * offset).sin() / (PI * offset) * bell(2.0 * offset / count as f32)
+        });
+        Self {
+            decimation,
+            taps: taps.collect(),
+            input: History::new(hop + count - decimation),
+            fresh: vec![0.0; hop / decimation],
+            band: History::new(len),
+            pole: 1.0 - (-TAU * LOW_EDGE_HZ * decimation as f32 / rate_hz as f32).exp(),
+            rumble: [0.0; 2],
+        }
+    }
+
+    /// Takes a hop, and returns the latest samples of the band.
+    #[inline(always)]
+    pub fn push(&mut self, hop: &[f32]) -> &[f32] {
+        self.input.push(hop);
+        let input = self.input.window();
+        for (index, slot) in self.fresh.iter_mut().enumerate() {
+            *slot = dot(&self.taps, &input[index * self.decimation..]);
+        }
+        let mut rumble = self.rumble;
+        for sample in &mut self.fresh {
+            for slow in &mut rumble {
+                *sample -= *slow;
+                *slow += self.pole * *sample;
+            }
+        }
+        self.rumble = rumble.map(|slow| if slow.abs() < NEGLIGIBLE { 0.0 } else { slow });
+        self.band.push(&self.fresh);
+        self.band.window()
+    }
+
+    pub fn wipe(&mut self) {
+        self.input.wipe();
+        self.fresh.fill(0.0);
+        self.band.wipe();
+        self.rumble = [0.0; 2];
+    }
+}

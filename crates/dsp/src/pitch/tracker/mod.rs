@@ -1,0 +1,98 @@
+//! A streaming pitch tracker: normalized cross-correlation, then a search for a smooth path.
+
+mod band;
+mod candidates;
+mod path;
+
+use multiversion::multiversion;
+
+use self::band::PitchBand;
+use self::candidates::Correlator;
+use self::path::Path;
+use super::Framing;
+
+/// The correlation above which a sound counts as voiced.
+const VOICING_THRESHOLD: f32 = 0.45;
+/// Sounds this far below the recent peak must be ever more periodic to count as voiced.
+const QUIET_RATIO: f32 = 0.03;
+const PEAK_MEMORY_S: f32 = 3.0;
+
+/// A voiced frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Voiced {
+    /// The base-2 logarithm of the pitch in Hz.
+    pub octaves: f32,
+    /// How alike neighbouring periods are, up to 1.
+    pub correlation: f32,
+    /// The root mean square in the pitch band.
+    pub level: f32,
+}
+
+pub struct Tracker {
+    band: PitchBand,
+    correlator: Correlator,
+    path: Path,
+    peak_level: f32,
+    peak_decay: f32,
+}
+
+impl Tracker {
+    /// How many samples a hop must be a multiple of.
+    pub fn hop_unit(rate_hz: u32) -> usize {
+        band::decimation(rate_hz)
+    }
+
+    pub fn new(framing: Framing) -> Self {
+        let decimation = band::decimation(framing.rate_hz);
+        let correlator = Correlator::new(framing.rate() / decimation as f32);
+        // The look-ahead that the correlation does not need goes to the path search.
+        let needed = (correlator.frame_len() + PitchBand::TAPS) / 2;
+        let spare = framing.lookahead / decimation - needed;
+        let hop = framing.hop / decimation;
+        Self {
+            band: PitchBand::new(
+                framing.rate_hz,
+                framing.hop,
+                correlator.frame_len() + spare % hop,
+            ),
+            correlator,
+            path: Path::new(spare / hop),
+            peak_level: 0.0,
+            peak_decay: (-framing.hop_s() / PEAK_MEMORY_S).exp(),
+        }
+    }
+
+    /// Takes a hop, and returns the pitch one look-ahead before its end.
+    pub fn push(&mut self, hop: &[f32]) -> Option<Voiced> {
+        let candidates = correlate(&mut self.band, &mut self.correlator, hop);
+        self.peak_level = (self.peak_level * self.peak_decay)
+            .max(candidates.level)
+            .max(1e-6);
+        let quietness = (1.0 - candidates.level / (QUIET_RATIO * self.peak_level)).max(0.0);
+        let threshold = VOICING_THRESHOLD;
+        let unvoiced_score = threshold + (1.0 - threshold) * quietness;
+        let (frame, choice) = self.path.push(candidates, unvoiced_score);
+        choice.map(|index| Voiced {
+            octaves: frame.best[index].octaves,
+            correlation: frame.best[index].correlation,
+            level: frame.level,
+        })
+    }
+
+    pub fn wipe(&mut self) {
+        self.band.wipe();
+        self.correlator.wipe();
+        self.path.wipe();
+        self.peak_level = 0.0;
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn correlate(
+    band: &mut PitchBand,
+    correlator: &mut Correlator,
+    hop: &[f32],
+) -> candidates::Candidates {
+    let frame_len = correlator.frame_len();
+    correlator.search(&band.push(hop)[..frame_len])
+}
