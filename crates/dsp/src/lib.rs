@@ -1,9 +1,17 @@
 //! Streaming signal processing for speech privacy, free of GStreamer and ONNX.
 //!
 //! An [`Engine`] turns one hop of mono speech into one hop of anonymized speech.
+//! A [`Stream`] feeds an engine from a signal that arrives in pieces of any size, at any rate.
 
 #![warn(missing_docs)]
 
 mod engine;
+mod history;
+mod limiter;
+pub mod pitch;
+mod simd;
+mod spectrum;
+mod stream;
 
 pub use engine::{Engine, EngineError, Timing};
+pub use stream::{Stream, clean_sample};

@@ -1,0 +1,163 @@
+//! Runs an [`Engine`] on a signal that arrives in pieces of any size, at any rate.
+
+mod clean;
+mod resample;
+#[cfg(test)]
+mod tests;
+
+pub use self::clean::clean_sample;
+use self::resample::RateBridge;
+use crate::{Engine, EngineError};
+
+/// One mono signal on its way through an engine.
+///
+/// Output sample `n` renders input sample `n`, and comes at most [`hold`](Self::hold) samples
+/// later. How the input is cut into pieces makes no difference. After an error, the stream must be
+/// [`reset`](Self::reset) or dropped.
+pub struct Stream {
+    engine: Box<dyn Engine>,
+    path: Path,
+}
+
+/// All that depends on the rate.
+struct Path {
+    bridge: Option<RateBridge>,
+    /// Input that waits for a hop to fill.
+    block: Vec<f32>,
+    filled: usize,
+    hop_output: Vec<f32>,
+    delay: usize,
+    /// Output still to be dropped because it precedes the first input sample.
+    priming: usize,
+    /// Samples taken whose output has not been given.
+    owed: usize,
+}
+
+impl Stream {
+    /// Configures `engine` for a signal at `rate_hz`.
+    pub fn new(mut engine: Box<dyn Engine>, rate_hz: u32) -> Result<Self, EngineError> {
+        let path = Path::new(engine.as_mut(), rate_hz)?;
+        Ok(Self { engine, path })
+    }
+
+    /// Starts afresh at another rate, keeping what the engine knows of the speaker. Held samples
+    /// are lost: [`drain`](Self::drain) first.
+    pub fn set_rate(&mut self, rate_hz: u32) -> Result<(), EngineError> {
+        self.reset();
+        self.path = Path::new(self.engine.as_mut(), rate_hz)?;
+        Ok(())
+    }
+
+    /// The most samples by which output trails input: algorithm, block fill and resamplers.
+    pub fn hold(&self) -> usize {
+        let Path { bridge, block, delay, .. } = &self.path;
+        delay + bridge.as_ref().map_or(block.len() - 1, RateBridge::longest_wait)
+    }
+
+    /// Takes samples of any value, and appends the output that they complete. It allocates only
+    /// if `output` lacks room.
+    pub fn push(&mut self, mut input: &[f32], output: &mut Vec<f32>) -> Result<(), EngineError> {
+        while !input.is_empty() {
+            let room = self.path.room();
+            let (now, later) = input.split_at(room.len().min(input.len()));
+            let completes_hop = now.len() == room.len();
+            for (slot, &sample) in room.iter_mut().zip(now) {
+                *slot = clean_sample(sample);
+            }
+            self.path.filled += now.len();
+            self.path.owed += now.len();
+            if completes_hop {
+                self.path.run_hop(self.engine.as_mut(), output)?;
+            }
+            input = later;
+        }
+        Ok(())
+    }
+
+    /// Appends all that is held, so that output is as long as input, then resets.
+    pub fn drain(&mut self, output: &mut Vec<f32>) -> Result<(), EngineError> {
+        while self.path.owed > 0 {
+            self.path.room().fill(0.0);
+            self.path.run_hop(self.engine.as_mut(), output)?;
+        }
+        self.reset();
+        Ok(())
+    }
+
+    /// Discards what is held and wipes signal history. What is known of the speaker stays.
+    pub fn reset(&mut self) {
+        self.path.wipe();
+        self.engine.reset_signal();
+    }
+}
+
+impl Path {
+    fn new(engine: &mut dyn Engine, rate_hz: u32) -> Result<Self, EngineError> {
+        let timing = engine.configure(rate_hz)?;
+        if timing.hop == 0 {
+            return Err(EngineError::Failed("the engine asked for empty hops".into()));
+        }
+        let bridge =
+            (timing.rate_hz != rate_hz).then(|| RateBridge::new(rate_hz, timing)).transpose()?;
+        let delay = bridge.as_ref().map_or(timing.delay, RateBridge::delay);
+        Ok(Self {
+            block: vec![0.0; bridge.as_ref().map_or(timing.hop, RateBridge::largest_block)],
+            bridge,
+            filled: 0,
+            hop_output: vec![0.0; timing.hop],
+            delay,
+            priming: delay,
+            owed: 0,
+        })
+    }
+
+    fn block_len(&self) -> usize {
+        self.bridge.as_ref().map_or(self.block.len(), RateBridge::next_block)
+    }
+
+    /// The part of the next hop's input that is still missing.
+    fn room(&mut self) -> &mut [f32] {
+        let end = self.block_len();
+        &mut self.block[self.filled..end]
+    }
+
+    fn run_hop(
+        &mut self,
+        engine: &mut dyn Engine,
+        output: &mut Vec<f32>,
+    ) -> Result<(), EngineError> {
+        let block = &self.block[..self.block_len()];
+        self.filled = 0;
+        let hop_input = match &mut self.bridge {
+            Some(bridge) => bridge.inward(block)?,
+            None => block,
+        };
+        self.hop_output.fill(0.0);
+        engine.process_hop(hop_input, &mut self.hop_output)?;
+        // A fold, unlike `all`, has no early exit and so is vectorized.
+        if !self.hop_output.iter().fold(true, |finite, sample| finite & sample.is_finite()) {
+            return Err(EngineError::Failed("the engine gave samples that are not finite".into()));
+        }
+        let rendered = match &mut self.bridge {
+            Some(bridge) => bridge.outward(&self.hop_output)?,
+            None => &self.hop_output,
+        };
+        let early = self.priming.min(rendered.len());
+        let due = self.owed.min(rendered.len() - early);
+        output.extend_from_slice(&rendered[early..][..due]);
+        self.priming -= early;
+        self.owed -= due;
+        Ok(())
+    }
+
+    fn wipe(&mut self) {
+        if let Some(bridge) = &mut self.bridge {
+            bridge.wipe();
+        }
+        self.block.fill(0.0);
+        self.hop_output.fill(0.0);
+        self.filled = 0;
+        self.priming = self.delay;
+        self.owed = 0;
+    }
+}
