@@ -1,0 +1,34 @@
+//! The `speechprivacy` GStreamer plugin: elements that remove a speaker's identity from speech.
+//!
+//! Every audio element is a subclass of [`anonymizer::Anonymizer`], which does all the streaming.
+
+#![warn(missing_docs)]
+
+use gst::glib;
+
+pub mod anonymizer;
+mod pitchstandardize;
+
+fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    pitchstandardize::register(plugin)
+}
+
+#[allow(missing_docs)]
+mod definition {
+    use super::plugin_init;
+
+    gst::plugin_define!(
+        speechprivacy,
+        env!("CARGO_PKG_DESCRIPTION"),
+        plugin_init,
+        concat!(env!("CARGO_PKG_VERSION"), "-", env!("COMMIT_ID")),
+        // GStreamer 1.20 knows the licence only by this name.
+        "MPL",
+        env!("CARGO_PKG_NAME"),
+        "gst-speech-privacy",
+        "Unknown package origin",
+        env!("BUILD_REL_DATE")
+    );
+}
+
+pub use definition::plugin_register_static;
