@@ -120,7 +120,7 @@ impl Engine for PitchEngine {
         Ok(Timing {
             rate_hz: stream_rate_hz,
             hop: framing.hop,
-            delay: framing.lookahead + framing.hop + signal.limiter.delay(),
+            delay: framing.lookahead + signal.limiter.delay(),
         })
     }
 

@@ -66,7 +66,8 @@ impl Path {
         let state = later
             .iter()
             .fold(leader, |state, step| step.came_from[state]);
-        (&oldest[0].candidates, (state != UNVOICED).then_some(state))
+        let frame = &oldest[0].candidates;
+        (frame, (state < frame.count).then_some(state))
     }
 
     pub fn wipe(&mut self) {
