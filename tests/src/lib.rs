@@ -5,6 +5,7 @@
 
 mod custom_element;
 pub mod engines;
+mod output;
 pub mod pipeline;
 mod rig;
 pub mod speech;
@@ -12,7 +13,8 @@ mod subject;
 
 use std::sync::Once;
 
-pub use rig::{Item, Output, Rig, buffer_of, samples_of, time_of};
+pub use output::{Item, Output, samples_of};
+pub use rig::{Rig, buffer_of, time_of};
 pub use subject::{Subject, subjects};
 
 /// Starts GStreamer with the plugin as it is in this tree.
@@ -34,4 +36,13 @@ pub fn rms(samples: &[f32]) -> f32 {
 pub fn noise(len: usize, seed: u64) -> Vec<f32> {
     let mut random = fastrand::Rng::with_seed(seed);
     (0..len).map(|_| random.f32() - 0.5).collect()
+}
+
+/// Like `assert_eq!`, but it names the first difference instead of printing every sample.
+#[track_caller]
+pub fn assert_same(actual: &[f32], expected: &[f32]) {
+    assert_eq!(actual.len(), expected.len(), "the lengths differ");
+    if let Some(index) = actual.iter().zip(expected).position(|(a, b)| a != b) {
+        panic!("sample {index} is {}, not {}", actual[index], expected[index]);
+    }
 }

@@ -6,7 +6,7 @@ use gst::prelude::*;
 use gst::{BufferFlags, ClockTime};
 use gst_audio::{AUDIO_FORMAT_F32, AudioFormat, AudioInfo};
 
-use crate::Subject;
+use crate::{Output, Subject};
 
 /// How long `frames` last.
 pub fn time_of(frames: usize, rate_hz: u32) -> ClockTime {
@@ -24,56 +24,6 @@ pub fn buffer_of(
     buffer.make_mut().set_pts(pts);
     buffer.make_mut().set_flags(flags);
     buffer
-}
-
-/// The samples of an F32 buffer.
-pub fn samples_of(buffer: &gst::BufferRef) -> Vec<f32> {
-    let bytes = buffer.map_readable().unwrap();
-    bytes.as_chunks().0.iter().map(|&raw| f32::from_ne_bytes(raw)).collect()
-}
-
-#[derive(Debug, Clone)]
-pub enum Item {
-    Buffer(gst::Buffer),
-    Event(gst::Event),
-}
-
-/// What passed a pad, in order.
-#[derive(Debug, Clone, Default)]
-pub struct Output(pub Vec<Item>);
-
-impl Output {
-    /// Records all that passes `pad` from now on.
-    pub fn record(pad: &gst::Pad) -> Arc<Mutex<Self>> {
-        let output = Arc::new(Mutex::new(Self::default()));
-        let log = Arc::clone(&output);
-        let kinds = gst::PadProbeType::DATA_DOWNSTREAM | gst::PadProbeType::EVENT_FLUSH;
-        pad.add_probe(kinds, move |_, info| {
-            let buffer = info.buffer().cloned().map(Item::Buffer);
-            log.lock().unwrap().0.extend(buffer.or(info.event().cloned().map(Item::Event)));
-            gst::PadProbeReturn::Ok
-        });
-        output
-    }
-
-    pub fn buffers(&self) -> impl Iterator<Item = &gst::Buffer> {
-        self.0.iter().filter_map(|item| match item {
-            Item::Buffer(buffer) => Some(buffer),
-            Item::Event(_) => None,
-        })
-    }
-
-    pub fn events(&self) -> impl Iterator<Item = &gst::Event> {
-        self.0.iter().filter_map(|item| match item {
-            Item::Event(event) => Some(event),
-            Item::Buffer(_) => None,
-        })
-    }
-
-    /// All F32 samples, end to end.
-    pub fn samples(&self) -> Vec<f32> {
-        self.buffers().flat_map(|buffer| samples_of(buffer)).collect()
-    }
 }
 
 pub struct Rig {
@@ -141,6 +91,17 @@ impl Rig {
         self.event(gst::event::FlushStop::new(true));
         self.segment(1.0);
         self.cursor = (ClockTime::ZERO, 0);
+    }
+
+    /// Stops the element and starts it again, on a new stream of the same format.
+    pub fn restart(&mut self) {
+        self.element.set_state(gst::State::Ready).unwrap();
+        self.element.set_state(gst::State::Playing).unwrap();
+        let info = self.info.take().expect("caps were sent");
+        self.cursor = (ClockTime::ZERO, 0);
+        self.event(gst::event::StreamStart::new("restarted"));
+        assert!(self.set_format(info.format(), info.rate(), info.channels()));
+        self.segment(1.0);
     }
 
     pub fn event(&mut self, event: gst::Event) {
