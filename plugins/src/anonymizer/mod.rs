@@ -19,7 +19,7 @@ use gst::prelude::*;
 use gst_audio::subclass::prelude::*;
 use speech_privacy_dsp::{Engine, EngineError};
 
-pub use self::pcm::{CHANNELS, RATES_HZ};
+pub use self::pcm::{CHANNELS, Pcm, RATES_HZ};
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     gst::DebugCategory::new(

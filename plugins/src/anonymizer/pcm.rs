@@ -23,16 +23,20 @@ pub fn caps() -> gst::Caps {
 /// The layout of negotiated audio. Its bytes need not be aligned.
 #[derive(Debug, Clone, Copy)]
 pub struct Pcm {
+    /// Frames a second.
     pub rate_hz: u32,
+    /// Samples a frame.
     pub channels: usize,
     is_float: bool,
 }
 
 impl Pcm {
+    /// `info` must describe interleaved F32 or S16.
     pub fn new(info: &gst_audio::AudioInfo) -> Self {
         Self { rate_hz: info.rate(), channels: info.channels() as usize, is_float: info.is_float() }
     }
 
+    /// The size of one sample for every channel.
     pub fn frame_bytes(self) -> usize {
         self.channels * if self.is_float { size_of::<f32>() } else { size_of::<i16>() }
     }

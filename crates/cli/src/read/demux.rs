@@ -1,0 +1,133 @@
+//! The pipeline that finds a file's audio track and decodes it.
+
+use std::fs::File;
+use std::os::fd::AsRawFd;
+
+use anyhow::{Error, Result, anyhow, bail};
+use gst::prelude::*;
+use gst::{MessageView, StreamError, glib};
+use gst_audio::{AUDIO_FORMAT_F32, AUDIO_FORMAT_S16, AudioCapsBuilder, AudioInfo};
+
+use crate::pipeline::{Pipeline, explain, make_element};
+
+/// An error does not wake a reader of `appsink`, so the bus is checked this often.
+const ERROR_CHECK: gst::ClockTime = gst::ClockTime::from_mseconds(20);
+const QUEUED_BUFFERS: u32 = 16;
+
+pub struct Demux {
+    pipeline: Pipeline,
+    track: gst::Pad,
+    sink: gst_app::AppSink,
+    /// The name of a decoder that the file needs and GStreamer lacks.
+    missing: Option<String>,
+}
+
+impl Demux {
+    pub fn start(file: &File) -> Result<Self> {
+        // GStreamer takes only paths that are valid UTF-8, and a copy of a pipe has none.
+        let source = make_element("filesrc")?;
+        source.set_property("location", format!("/dev/fd/{}", file.as_raw_fd()));
+        let decodebin = make_element("decodebin")?;
+        let convert = make_element("audioconvert")?;
+        let formats = [AUDIO_FORMAT_F32, AUDIO_FORMAT_S16];
+        let sink: gst_app::AppSink = make_element("appsink")?.downcast().expect("it is an appsink");
+        sink.set_caps(Some(&AudioCapsBuilder::new_interleaved().format_list(formats).build()));
+        sink.set_max_buffers(QUEUED_BUFFERS);
+        sink.set_property("sync", false);
+
+        let track = convert.static_pad("sink").expect("a converter has a sink pad");
+        plug_only_audio_decoders(&decodebin);
+        link_audio_track(&decodebin, &track);
+        let pipeline = Pipeline::default();
+        pipeline.add_chain(&[source, decodebin])?;
+        pipeline.add_chain(&[convert, sink.clone().upcast()])?;
+        // The cause of a failure is on the bus, where `pull` finds it.
+        let _ = pipeline.set_state(gst::State::Playing);
+        Ok(Self { pipeline, track, sink, missing: None })
+    }
+
+    /// The next piece of interleaved S16 or F32 audio, or `None` at the end.
+    pub fn pull(&mut self) -> Result<Option<gst::Sample>> {
+        loop {
+            let sample = self.sink.try_pull_sample(ERROR_CHECK);
+            let ended = sample.is_none() && self.sink.is_eos();
+            self.check_bus()?;
+            if sample.is_some() || ended {
+                return Ok(sample);
+            }
+        }
+    }
+
+    /// The audio as it leaves its decoder.
+    pub fn original(&self) -> Option<AudioInfo> {
+        AudioInfo::from_caps(self.track.current_caps()?.as_ref()).ok()
+    }
+
+    pub fn duration(&self) -> Option<gst::ClockTime> {
+        self.sink.query_duration()
+    }
+
+    fn check_bus(&mut self) -> Result<()> {
+        for message in self.pipeline.messages().iter() {
+            match message.view() {
+                MessageView::Element(notice) => {
+                    self.missing = notice.structure().and_then(missing_decoder).or(self.missing.take());
+                }
+                MessageView::Error(error) => bail!(self.diagnose(error)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn diagnose(&self, message: &gst::message::Error) -> Error {
+        let error = message.error();
+        let undecodable = error.matches(gst::CoreError::MissingPlugin)
+            || error.matches(StreamError::CodecNotFound)
+            || error.matches(StreamError::TypeNotFound)
+            || error.matches(StreamError::WrongType);
+        match &self.missing {
+            Some(name) if undecodable => anyhow!("GStreamer's {name} is not installed"),
+            _ if undecodable => anyhow!("it holds no audio in a format that GStreamer knows"),
+            _ => explain(message),
+        }
+    }
+}
+
+/// GStreamer also misses decoders for documents and archives, which would be of no help.
+fn missing_decoder(notice: &gst::StructureRef) -> Option<String> {
+    let caps = notice.get::<gst::Caps>("detail").ok()?;
+    let media_type = caps.structure(0)?.name();
+    let may_hold_audio = ["audio/", "video/", "application/ogg", "application/x-id3"];
+    let matters = may_hold_audio.iter().any(|prefix| media_type.starts_with(prefix));
+    notice.get("name").ok().filter(|_| notice.has_name("missing-plugin") && matters)
+}
+
+/// Pictures need no decoding, and a playlist or session description must open no connection.
+fn plug_only_audio_decoders(decodebin: &gst::Element) {
+    decodebin.connect("autoplug-select", false, |values| {
+        let factory = values[3].get::<gst::ElementFactory>().expect("the signal passes a factory");
+        let is = |class| factory.klass().split('/').any(|part| part == class);
+        let unwanted = is("Adaptive") || is("Network") || (is("Decoder") && !is("Audio"));
+        let answers = glib::Type::from_name("GstAutoplugSelectResult")?;
+        glib::EnumClass::with_type(answers)?.to_value_by_nick(if unwanted { "expose" } else { "try" })
+    });
+}
+
+/// The parts of a chained Ogg file come one after another, so each finds `track` free.
+fn link_audio_track(decodebin: &gst::Element, track: &gst::Pad) {
+    let target = track.clone();
+    decodebin.connect_pad_added(move |decodebin, pad| {
+        let caps = pad.current_caps().unwrap_or_else(|| pad.query_caps(None));
+        let is_audio = caps.structure(0).is_some_and(|media| media.has_name("audio/x-raw"));
+        if is_audio && pad.link(&target) == Err(gst::PadLinkError::WasLinked) {
+            gst::element_error!(decodebin, StreamError::Demux, ("it has several audio tracks"));
+        }
+    });
+    let target = track.clone();
+    decodebin.connect_no_more_pads(move |decodebin| {
+        if !target.is_linked() {
+            gst::element_error!(decodebin, StreamError::WrongType, ("it has no audio track"));
+        }
+    });
+}
