@@ -10,11 +10,7 @@ pub(crate) struct History {
 impl History {
     /// A window of `len` samples, all zero.
     pub fn new(len: usize) -> Self {
-        Self {
-            samples: vec![0.0; 2 * len],
-            len,
-            end: len,
-        }
+        Self { samples: vec![0.0; 2 * len], len, end: len }
     }
 
     /// Appends at most one window's worth of samples.

@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod engine;
+mod highpass;
 mod history;
 mod limiter;
 pub mod pitch;

@@ -68,9 +68,7 @@ mod tests {
     use super::*;
 
     fn limited_tone(amplitude: f32) -> (Vec<f32>, Vec<f32>) {
-        let tone: Vec<f32> = (0..1600)
-            .map(|n| amplitude * (n as f32 * 0.1).sin())
-            .collect();
+        let tone: Vec<f32> = (0..1600).map(|n| amplitude * (n as f32 * 0.1).sin()).collect();
         let mut limiter = Limiter::new(16_000, 80);
         let mut output = tone.clone();
         output.chunks_mut(80).for_each(|hop| limiter.process(hop));

@@ -26,9 +26,5 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
 #[inline(always)]
 pub(crate) fn peak(samples: &[f32]) -> f32 {
     // Magnitudes order as their bits do, and an integer maximum vectorizes.
-    f32::from_bits(
-        samples
-            .iter()
-            .fold(0, |most, x| x.abs().to_bits().max(most)),
-    )
+    f32::from_bits(samples.iter().fold(0, |most, x| x.abs().to_bits().max(most)))
 }

@@ -92,19 +92,16 @@ impl Transform {
     #[inline(always)]
     pub fn inverse(&mut self, spectrum: &mut [Complex32], middle: &mut [f32]) {
         let (size, bins) = (self.size(), self.bins());
-        spectrum[0] = Complex32::ZERO;
-        spectrum[bins - 1] = Complex32::ZERO;
+        spectrum[0].im = 0.0;
+        spectrum[bins - 1].im = 0.0;
         self.plans[self.current]
             .inverse
-            .process_with_scratch(
-                &mut spectrum[..bins],
-                &mut self.time[..size],
-                &mut self.scratch,
-            )
+            .process_with_scratch(&mut spectrum[..bins], &mut self.time[..size], &mut self.scratch)
             .expect("the buffers were sized for the largest plan");
-        let (before, after) = middle.split_at_mut(middle.len() / 2);
+        let half = middle.len() / 2;
+        let (before, after) = middle.split_at_mut(half);
         let scale = 1.0 / size as f32;
-        for (part, first) in [(size - before.len(), before), (0, after)].map(|(f, p)| (p, f)) {
+        for (part, first) in [(before, size - half), (after, 0)] {
             for (slot, sample) in part.iter_mut().zip(&self.time[first..]) {
                 *slot = sample * scale;
             }

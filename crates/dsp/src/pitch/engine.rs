@@ -2,38 +2,46 @@
 
 use std::sync::Arc;
 
-use super::colour::Colour;
+use fastrand::Rng;
+
 use super::interval::Interval;
-use super::shift::{Frame, PhaseVocoder, Retune, Scrambler, VoicedRenderer};
-use super::tracker::Tracker;
-use super::{Framing, PitchControls, Shifter};
+use super::profile::Profiler;
+use super::shift::{Frame, OverlapAdd, PhaseVocoder, Retune, Scrambler, VoicedRenderer};
+use super::speaker::Speaker;
+use super::splicer::Splicer;
+use super::tracker::{Tracker, Voiced};
+use super::{Formants, Framing, PitchControls, PitchSettings, Shifter};
+use crate::highpass::HighPass;
 use crate::history::History;
 use crate::limiter::Limiter;
-use crate::spectrum::fade;
 use crate::{Engine, EngineError, Timing};
+
+/// Fixed, so that equal input gives equal output. It is no secret.
+const SEED: u64 = 0x5eed;
+/// Cut into short frames, a constant offset would be heard as a buzz.
+const OFFSET_EDGE_HZ: f32 = 20.0;
 
 /// Moves a speaker's mean pitch to a target, at the stream's own rate.
 pub struct PitchEngine {
     controls: Arc<PitchControls>,
     shifter: Shifter,
-    interval: Interval,
+    speaker: Speaker,
     signal: Option<SignalPath>,
 }
 
 /// All that depends on the rate or holds audio.
 struct SignalPath {
     framing: Framing,
+    offset_filter: HighPass,
     history: History,
     tracker: Tracker,
+    profiler: Profiler,
+    interval: Interval,
+    random: Rng,
     voiced: Box<dyn VoicedRenderer>,
     unvoiced: Scrambler,
-    was_voiced: bool,
     segment: Vec<f32>,
-    /// The second half of the last segment, faded out.
-    tail: Vec<f32>,
-    /// Voiced segments agree in phase, so their amplitudes add; for unvoiced ones, powers do.
-    voiced_fade: Vec<f32>,
-    unvoiced_fade: Vec<f32>,
+    splicer: Splicer,
     limiter: Limiter,
 }
 
@@ -43,7 +51,7 @@ impl PitchEngine {
         Self {
             shifter: controls.get().shifter,
             controls,
-            interval: Interval::default(),
+            speaker: Speaker::default(),
             signal: None,
         }
     }
@@ -51,64 +59,91 @@ impl PitchEngine {
 
 impl SignalPath {
     fn new(framing: Framing, shifter: Shifter) -> Self {
-        let hop = framing.hop;
-        let voiced_fade: Vec<f32> = (0..hop)
-            .map(|n| fade((n as f32 + 0.5) / hop as f32))
-            .collect();
         Self {
             framing,
+            offset_filter: HighPass::new(OFFSET_EDGE_HZ, framing.rate()),
             history: History::new(2 * framing.lookahead),
             tracker: Tracker::new(framing),
+            profiler: Profiler::new(framing),
+            interval: Interval::default(),
+            random: Rng::with_seed(SEED),
             voiced: match shifter {
-                _ => Box::new(PhaseVocoder::new(framing)),
+                Shifter::PhaseVocoder => Box::new(PhaseVocoder::new(framing)),
+                Shifter::OverlapAdd => Box::new(OverlapAdd::new(framing)),
             },
             unvoiced: Scrambler::new(framing),
-            was_voiced: false,
-            segment: vec![0.0; 2 * hop],
-            tail: vec![0.0; hop],
-            unvoiced_fade: voiced_fade
-                .iter()
-                .map(|gain| if 0.0f32 > 0.0 { *gain } else { gain.sqrt() })
-                .collect(),
-            voiced_fade,
-            limiter: Limiter::new(framing.rate_hz, hop),
+            segment: vec![0.0; 2 * framing.hop],
+            splicer: Splicer::new(framing.hop),
+            limiter: Limiter::new(framing.rate_hz, framing.hop),
         }
     }
 
-    /// Renders the current frame and fades into it from the one before.
-    fn render(&mut self, retune: Option<Retune>, colour: &Colour, output: &mut [f32]) {
+    /// Takes a hop, and returns the pitch of the frame that it completes.
+    fn listen(&mut self, input: &[f32]) -> Option<Voiced> {
+        let filtered = &mut self.segment[..input.len()];
+        filtered.copy_from_slice(input);
+        self.offset_filter.process(filtered);
+        self.history.push(filtered);
+        self.tracker.push(filtered)
+    }
+
+    /// Lets `speaker` learn from a voiced frame, and decides the frame's new pitch.
+    fn retune(
+        &mut self,
+        voiced: Voiced,
+        speaker: &mut Speaker,
+        settings: &PitchSettings,
+    ) -> Retune {
+        let (hz, hop_s) = (voiced.octaves.exp2(), self.framing.hop_s());
+        let onset = self.interval.is_between_sounds();
+        let evidence = speaker.hear_pitch(voiced, hop_s);
+        if settings.formants == Formants::Standardize
+            && let Some(profile) = self.profiler.measure(self.history.window(), hz)
+        {
+            speaker.hear_timbre(&profile, evidence);
+        }
+        let target = settings.target_hz.log2();
+        let source = settings.source_hz.map_or(speaker.centre(), f32::log2);
+        let octaves = self.interval.next(target - source, voiced.octaves, hop_s);
+        if settings.source_hz.is_none() {
+            speaker.steer(voiced.octaves + octaves - target, evidence);
+        }
+        Retune { hz, ratio: octaves.exp2(), onset_phase: onset.then(|| self.random.f32()) }
+    }
+
+    fn process(
+        &mut self,
+        input: &[f32],
+        speaker: &mut Speaker,
+        settings: &PitchSettings,
+        output: &mut [f32],
+    ) {
+        let retune = self.listen(input).map(|voiced| self.retune(voiced, speaker, settings));
         let frame = Frame {
             samples: self.history.window(),
-            colour,
+            colour: (settings.formants == Formants::Standardize).then(|| speaker.colour()),
         };
-        let fade_in = if let Some(retune) = retune {
+        if let Some(retune) = retune {
             self.voiced.render(frame, retune, &mut self.segment);
-            &self.voiced_fade
         } else {
-            self.unvoiced.render(frame, &mut self.segment);
-            &self.unvoiced_fade
-        };
-        self.was_voiced = retune.is_some();
-        let (first, second) = self.segment.split_at(self.framing.hop);
-        for (((slot, tail), sample), gain) in
-            output.iter_mut().zip(&self.tail).zip(first).zip(fade_in)
-        {
-            *slot = tail + sample * gain;
+            self.interval.end_sound();
+            self.unvoiced.render(frame, &mut self.random, &mut self.segment);
         }
-        for ((tail, sample), gain) in self.tail.iter_mut().zip(second).zip(fade_in.iter().rev()) {
-            *tail = sample * gain;
-        }
+        self.splicer.join(&self.segment, retune.is_some(), output);
         self.limiter.process(output);
     }
 
     fn wipe(&mut self) {
+        self.offset_filter.wipe();
         self.history.wipe();
         self.tracker.wipe();
+        self.profiler.wipe();
+        self.interval.end_sound();
+        self.random.seed(SEED);
         self.voiced.wipe();
         self.unvoiced.wipe();
-        self.was_voiced = false;
         self.segment.fill(0.0);
-        self.tail.fill(0.0);
+        self.splicer.wipe();
         self.limiter.wipe();
     }
 }
@@ -128,18 +163,7 @@ impl Engine for PitchEngine {
         let Some(signal) = &mut self.signal else {
             return Err(EngineError::Failed("the engine was not configured".into()));
         };
-        let settings = self.controls.get();
-        signal.history.push(input);
-        let voiced = signal.tracker.push(input);
-        let octaves = self
-            .interval
-            .next(voiced, &settings, signal.framing.hop_s());
-        let retune = voiced.map(|voiced| Retune {
-            hz: voiced.octaves.exp2(),
-            ratio: octaves.exp2(),
-            onset: !signal.was_voiced,
-        });
-        signal.render(retune, &Colour::UNCHANGED, output);
+        signal.process(input, &mut self.speaker, &self.controls.get(), output);
         Ok(())
     }
 

@@ -29,11 +29,7 @@ impl Framing {
         let unit = Tracker::hop_unit(rate_hz);
         let samples =
             |seconds: f32| (seconds * rate_hz as f32 / unit as f32).round() as usize * unit;
-        Ok(Self {
-            rate_hz,
-            hop: samples(HOP_S),
-            lookahead: samples(LOOKAHEAD_S),
-        })
+        Ok(Self { rate_hz, hop: samples(HOP_S), lookahead: samples(LOOKAHEAD_S) })
     }
 
     pub fn rate(&self) -> f32 {

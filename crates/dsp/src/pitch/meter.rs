@@ -1,15 +1,18 @@
 //! The mean pitch of a whole recording.
 
-use super::Framing;
 use super::tracker::Tracker;
-use crate::EngineError;
+use super::{Framing, PITCH_RANGE_HZ};
+use crate::{EngineError, clean_sample};
 
 /// Measures a recording's mean pitch over its voiced frames, in constant memory.
+///
+/// Frames count by their level, so that hum in the pauses does not.
 pub struct MeanPitchMeter {
     tracker: Tracker,
     hop: Vec<f32>,
     filled: usize,
-    mean: super::mean::WeightedMean,
+    weighted_octaves: f64,
+    weight: f64,
 }
 
 impl MeanPitchMeter {
@@ -20,23 +23,22 @@ impl MeanPitchMeter {
             tracker: Tracker::new(framing),
             hop: vec![0.0; framing.hop],
             filled: 0,
-            mean: Default::default(),
+            weighted_octaves: 0.0,
+            weight: 0.0,
         })
     }
 
     /// Takes any number of samples, of any value.
     pub fn push(&mut self, mono: &[f32]) {
         for &sample in mono {
-            self.hop[self.filled] = if sample.is_normal() {
-                sample.clamp(-4.0, 4.0)
-            } else {
-                0.0
-            };
+            self.hop[self.filled] = clean_sample(sample);
             self.filled += 1;
             if self.filled == self.hop.len() {
                 self.filled = 0;
                 if let Some(voiced) = self.tracker.push(&self.hop) {
-                    self.mean.add(voiced.octaves, 1.0, f32::INFINITY);
+                    let weight = f64::from(voiced.level.sqrt() * voiced.sureness());
+                    self.weighted_octaves += weight * f64::from(voiced.octaves);
+                    self.weight += weight;
                 }
             }
         }
@@ -44,9 +46,9 @@ impl MeanPitchMeter {
 
     /// The geometric mean so far, or `None` if nothing was voiced.
     pub fn mean_hz(&self) -> Option<f32> {
-        let range = super::PITCH_RANGE_HZ;
-        self.mean
-            .get()
-            .map(|octaves| octaves.exp2().clamp(*range.start(), *range.end()))
+        (self.weight > 0.0).then(|| {
+            let hz = (self.weighted_octaves / self.weight).exp2() as f32;
+            hz.clamp(*PITCH_RANGE_HZ.start(), *PITCH_RANGE_HZ.end())
+        })
     }
 }

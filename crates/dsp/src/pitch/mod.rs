@@ -1,16 +1,20 @@
 //! Pitch standardization: every speaker's mean pitch moves to one target.
 //!
-//! Each hop, the tracker finds the pitch of a frame, `interval` decides how far it moves, and a
-//! renderer in `shift` makes the frame's output.
+//! Each hop, the tracker finds the pitch of a frame, `speaker` learns from it and decides how far
+//! pitch and timbre move, a renderer in `shift` makes the frame's output, and the splicer joins it
+//! to the frame before.
 
 mod colour;
+mod curve;
 mod engine;
 mod framing;
 mod interval;
-mod mean;
 mod meter;
+mod profile;
 mod settings;
 mod shift;
+mod speaker;
+mod splicer;
 mod tracker;
 
 pub use self::engine::PitchEngine;
@@ -20,3 +24,6 @@ pub use self::meter::MeanPitchMeter;
 pub use self::settings::{
     DEFAULT_TARGET_HZ, Formants, PITCH_RANGE_HZ, PitchControls, PitchSettings, Shifter,
 };
+
+/// Pitches and intervals are in octaves throughout.
+const SEMITONE: f32 = 1.0 / 12.0;

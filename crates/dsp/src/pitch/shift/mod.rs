@@ -1,9 +1,12 @@
 //! The renderers that make a frame's output: two for voiced sounds, and one for all else.
 
 mod envelope;
+mod marks;
+mod overlap_add;
 mod unvoiced;
 mod vocoder;
 
+pub use self::overlap_add::OverlapAdd;
 pub use self::unvoiced::Scrambler;
 pub use self::vocoder::PhaseVocoder;
 use super::colour::Colour;
@@ -13,7 +16,7 @@ use super::colour::Colour;
 pub struct Frame<'a> {
     /// One look-ahead on each side of the centre.
     pub samples: &'a [f32],
-    pub colour: &'a Colour,
+    pub colour: Option<&'a Colour>,
 }
 
 impl<'a> Frame<'a> {
@@ -29,8 +32,8 @@ pub struct Retune {
     pub hz: f32,
     /// Output pitch over input pitch.
     pub ratio: f32,
-    /// Whether the frame before was unvoiced.
-    pub onset: bool,
+    /// After an unvoiced frame, the share of a period by which the output's pulses start late.
+    pub onset_phase: Option<f32>,
 }
 
 /// Gives voiced frames a new pitch.

@@ -9,13 +9,12 @@ use fastrand::Rng;
 use multiversion::multiversion;
 use realfft::num_complex::Complex32;
 
-use super::super::Framing;
 use super::Frame;
+use crate::pitch::Framing;
+use crate::pitch::colour::recolour;
 use crate::simd::dot;
 use crate::spectrum::{Transform, fade};
 
-/// Fixed, so that equal input gives equal output. It is no secret.
-const SEED: u64 = 0x5eed;
 const TURN_STEPS: usize = 256;
 /// How far a frame's frequencies are scattered in time, either way.
 const SCATTER_S: f32 = 0.003;
@@ -30,7 +29,6 @@ pub struct Scrambler {
     input: Vec<Complex32>,
     output: Vec<Complex32>,
     turns: [Complex32; TURN_STEPS],
-    random: Rng,
 }
 
 impl Scrambler {
@@ -44,20 +42,18 @@ impl Scrambler {
             turns: std::array::from_fn(|step| {
                 Complex32::cis(TAU * step as f32 / TURN_STEPS as f32)
             }),
-            random: Rng::with_seed(SEED),
         }
     }
 
     /// Writes the hop before the frame's centre and the hop after it, with no fade.
-    pub fn render(&mut self, frame: Frame, segment: &mut [f32]) {
-        render(self, frame, segment);
+    pub fn render(&mut self, frame: Frame, random: &mut Rng, segment: &mut [f32]) {
+        render(self, frame, random, segment);
     }
 
     pub fn wipe(&mut self) {
         self.transform.wipe();
         self.input.fill(Complex32::ZERO);
         self.output.fill(Complex32::ZERO);
-        self.random.seed(SEED);
     }
 }
 
@@ -65,45 +61,27 @@ impl Scrambler {
 fn has_transient(samples: &[f32], hop: usize) -> bool {
     let energy = |index: usize| dot(&samples[index * hop..][..hop], &samples[index * hop..]);
     let energies = [0, 1, 2, 3].map(energy);
-    energies
-        .windows(2)
-        .any(|pair| pair[1] > TRANSIENT_RISE * pair[0])
+    energies.windows(2).any(|pair| pair[1] > TRANSIENT_RISE * pair[0])
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn render(scrambler: &mut Scrambler, frame: Frame, segment: &mut [f32]) {
-    let Scrambler {
-        framing,
-        transform,
-        input,
-        output,
-        turns,
-        random,
-    } = scrambler;
+fn render(scrambler: &mut Scrambler, frame: Frame, random: &mut Rng, segment: &mut [f32]) {
+    let Scrambler { framing, transform, input, output, turns } = scrambler;
     let samples = frame.middle(2 * framing.hop);
     let per_hop = 1.0 / framing.hop as f32;
     transform.forward(samples, |offset| fade(2.0 - offset.abs() * per_hop), input);
     let (bins, bin_hz) = (transform.bins(), framing.rate() / transform.size() as f32);
-    frame
-        .colour
-        .apply(&input[..bins], bin_hz, &mut output[..bins]);
+    recolour(frame.colour, &input[..bins], bin_hz, &mut output[..bins]);
     output[..=(RUMBLE_HZ / bin_hz) as usize].fill(Complex32::ZERO);
 
     // A step in phase from one bin to the next is a delay at that frequency.
-    let scatter_s = if has_transient(samples, framing.hop) {
-        0.0
-    } else {
-        SCATTER_S
-    };
+    let scatter_s = if has_transient(samples, framing.hop) { 0.0 } else { SCATTER_S };
     let widest_step = (scatter_s * bin_hz * TURN_STEPS as f32) as i32;
     let mut turn = random.u8(..);
-    let keep = 0.0f32 > 0.0;
     for block in output[..bins].chunks_mut(8) {
         for (value, draw) in block.iter_mut().zip(random.u64(..).to_le_bytes()) {
             turn = turn.wrapping_add(((i32::from(draw as i8) * widest_step + 64) >> 7) as u8);
-            if !keep {
-                *value *= turns[usize::from(turn)];
-            }
+            *value *= turns[usize::from(turn)];
         }
     }
     transform.inverse(output, segment);

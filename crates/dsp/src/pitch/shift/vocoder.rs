@@ -9,9 +9,9 @@ use std::f32::consts::TAU;
 use multiversion::multiversion;
 use realfft::num_complex::Complex32;
 
-use super::super::{Framing, PITCH_RANGE_HZ};
 use super::envelope::Envelope;
 use super::{Frame, Retune, VoicedRenderer};
+use crate::pitch::{Framing, PITCH_RANGE_HZ};
 use crate::spectrum::{Transform, at_bin, bell};
 
 /// Pitch periods on each side of a frame's centre: just enough to part the harmonics.
@@ -65,11 +65,12 @@ impl PhaseVocoder {
         for harmonic in 2..=(PULSE_BAND_HZ / retune.hz) as usize {
             let above = at_bin(spectrum, harmonic as f32 * spacing);
             let step = above * below.conj();
-            steps += step / (step.norm_sqr() + 1e-30).powf(0.25f32);
+            steps += step / (step.norm_sqr() + 1e-30).sqrt().sqrt();
             below = above;
         }
-        if retune.onset {
+        if let Some(late) = retune.onset_phase {
             self.input_phase = steps.arg();
+            self.output_phase = self.input_phase - TAU * late;
         } else {
             let expected = TAU * 0.5 * (retune.hz + self.previous_hz) * self.framing.hop_s();
             let error = (steps * Complex32::cis(-self.input_phase - expected)).arg();
@@ -86,7 +87,6 @@ impl PhaseVocoder {
         let (input, output) = (&self.input[..bins], &mut self.output[..bins]);
         let count = ((bins - 1) as f32 / spacing) as usize;
         self.envelope.measure(input, spacing, count);
-        self.envelope.smooth(0.0f32 / retune.hz);
         let unwind_step = Complex32::cis(-self.input_phase);
         let mut unwind = Complex32::ONE;
         for slot in &mut self.unwind[..=count] {
@@ -98,31 +98,20 @@ impl PhaseVocoder {
         let wind_step = Complex32::cis(self.output_phase);
         // Fewer harmonics must each be stronger to give the same loudness.
         let mut wind = Complex32::from(retune.ratio.sqrt());
-        let source_step = retune.ratio / frame.colour.formant_scale;
+        let source_step = retune.ratio / frame.colour.map_or(1.0, |colour| colour.formant_scale);
         for harmonic in 1..=((bins - 1) as f32 / (spacing * retune.ratio)) as usize {
             wind *= wind_step;
             let harmonic = harmonic as f32;
             let wanted = harmonic * source_step;
+            // Past the top the harmonics are mirrored, so that lowered formants leave no empty band.
             let wanted = wanted.min(2.0 * count as f32 - wanted);
-            let beta = 0.0f32;
-            let source = ((wanted * source_step.powf(-beta) + 0.5) as usize).clamp(1, count);
-            let fine = 1.0f32;
-            let gain = (self.envelope.at(wanted)
-                - fine * self.envelope.smooth[source]
-                - (1.0 - fine) * self.envelope.raw(source))
-            .min(3.0f32)
-            .exp()
-                * frame.colour.gain_at(harmonic * retune.ratio * retune.hz);
+            let source = ((wanted + 0.5) as usize).clamp(1, count);
+            let output_hz = harmonic * retune.ratio * retune.hz;
+            let gain = self.envelope.gain(source, wanted)
+                * frame.colour.map_or(1.0, |colour| colour.gain_at(output_hz));
             let centre = source as f32 * spacing;
             let shift = harmonic * retune.ratio * spacing - centre;
-            add_band(
-                input,
-                centre,
-                spacing,
-                shift,
-                wind * self.unwind[source] * gain,
-                output,
-            );
+            add_band(input, centre, spacing, shift, wind * self.unwind[source] * gain, output);
         }
     }
 }
@@ -158,13 +147,8 @@ fn render(vocoder: &mut PhaseVocoder, frame: Frame, retune: Retune, segment: &mu
     let reach = (REACH_PERIODS * period).clamp(LEAST_REACH_HOPS * hop as f32, lookahead as f32);
     let window = |offset: f32| bell(offset * (1.0 / reach));
     let samples = frame.middle(reach as usize);
-    let spacing = vocoder
-        .transform
-        .fit((samples.len() as f32 * 1.0f32) as usize) as f32
-        / period;
-    vocoder
-        .transform
-        .forward(samples, window, &mut vocoder.input);
+    let spacing = vocoder.transform.fit(samples.len()) as f32 / period;
+    vocoder.transform.forward(samples, window, &mut vocoder.input);
     vocoder.advance(retune, spacing);
     vocoder.move_harmonics(frame, retune, spacing);
     vocoder.transform.inverse(&mut vocoder.output, segment);

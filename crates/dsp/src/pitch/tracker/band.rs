@@ -2,6 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
+use crate::highpass::HighPass;
 use crate::history::History;
 use crate::simd::dot;
 use crate::spectrum::bell;
@@ -10,8 +11,6 @@ const NOMINAL_RATE_HZ: u32 = 8000;
 /// Wide enough for several harmonics of telephone speech, which has none below 300 Hz.
 const HIGH_EDGE_HZ: f32 = 1400.0;
 const LOW_EDGE_HZ: f32 = 70.0;
-/// Far below any signal, and far above the denormals that the high-pass would decay into.
-const NEGLIGIBLE: f32 = 1e-15;
 
 /// How many input samples make one sample of the band.
 pub fn decimation(rate_hz: u32) -> usize {
@@ -24,9 +23,7 @@ pub struct PitchBand {
     input: History,
     fresh: Vec<f32>,
     band: History,
-    pole: f32,
-    /// The slow parts removed by two first-order high-passes in series.
-    rumble: [f32; 2],
+    rumble_filters: [HighPass; 2],
 }
 
 impl PitchBand {
@@ -48,8 +45,8 @@ impl PitchBand {
             input: History::new(hop + count - decimation),
             fresh: vec![0.0; hop / decimation],
             band: History::new(len),
-            pole: 1.0 - (-TAU * LOW_EDGE_HZ * decimation as f32 / rate_hz as f32).exp(),
-            rumble: [0.0; 2],
+            rumble_filters: [(); 2]
+                .map(|()| HighPass::new(LOW_EDGE_HZ, rate_hz as f32 / decimation as f32)),
         }
     }
 
@@ -61,14 +58,9 @@ impl PitchBand {
         for (index, slot) in self.fresh.iter_mut().enumerate() {
             *slot = dot(&self.taps, &input[index * self.decimation..]);
         }
-        let mut rumble = self.rumble;
-        for sample in &mut self.fresh {
-            for slow in &mut rumble {
-                *sample -= *slow;
-                *slow += self.pole * *sample;
-            }
+        for filter in &mut self.rumble_filters {
+            filter.process(&mut self.fresh);
         }
-        self.rumble = rumble.map(|slow| if slow.abs() < NEGLIGIBLE { 0.0 } else { slow });
         self.band.push(&self.fresh);
         self.band.window()
     }
@@ -77,6 +69,6 @@ impl PitchBand {
         self.input.wipe();
         self.fresh.fill(0.0);
         self.band.wipe();
-        self.rumble = [0.0; 2];
+        self.rumble_filters.iter_mut().for_each(HighPass::wipe);
     }
 }

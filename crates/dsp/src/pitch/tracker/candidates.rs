@@ -1,6 +1,6 @@
 //! The periods at which one frame resembles itself.
 
-use super::super::PITCH_RANGE_HZ;
+use crate::pitch::{DEFAULT_TARGET_HZ, PITCH_RANGE_HZ};
 use crate::simd::dot;
 
 pub const MAX_CANDIDATES: usize = 6;
@@ -69,29 +69,18 @@ impl Correlator {
         let energy_from =
             |start: usize| (self.energy_before[start + window] - self.energy_before[start]) as f32;
         let power = energy_from((frame.len() - window) / 2) / window as f32;
-        let mut found = Candidates {
-            level: power.sqrt(),
-            ..Candidates::default()
-        };
+        let mut found = Candidates { level: power.sqrt(), ..Candidates::default() };
         if power < SILENT_POWER {
             return found;
         }
         let floor = SILENT_POWER * window as f32;
-        for (lag, slot) in self
-            .correlations
-            .iter_mut()
-            .enumerate()
-            .skip(self.shortest_lag)
-        {
+        for (lag, slot) in self.correlations.iter_mut().enumerate().skip(self.shortest_lag) {
             // Every lag compares two stretches that lie evenly about the frame's centre.
             let start = (frame.len() - window - lag) / 2;
             let product = dot(&frame[start..start + window], &frame[start + lag..]);
             *slot = product / ((energy_from(start) * energy_from(start + lag)).sqrt() + floor);
         }
-        for (index, around) in self.correlations[self.shortest_lag..]
-            .windows(3)
-            .enumerate()
-        {
+        for (index, around) in self.correlations[self.shortest_lag..].windows(3).enumerate() {
             let (before, at, after) = (around[0], around[1], around[2]);
             if at > LEAST_CORRELATION && at > before && at >= after {
                 let offset = 0.5 * (after - before) / ((at - before) + (at - after));
@@ -111,16 +100,11 @@ impl Correlator {
 impl Candidates {
     fn offer(&mut self, hz: f32, correlation: f32) {
         let octaves = hz.log2();
-        let score =
-            correlation + BONUS_PER_OCTAVE * (octaves - super::super::DEFAULT_TARGET_HZ.log2());
+        let score = correlation + BONUS_PER_OCTAVE * (octaves - DEFAULT_TARGET_HZ.log2());
         let rank = self.best[..self.count].partition_point(|other| other.score >= score);
         if rank < MAX_CANDIDATES {
             self.best.copy_within(rank..MAX_CANDIDATES - 1, rank + 1);
-            self.best[rank] = Candidate {
-                octaves,
-                correlation,
-                score,
-            };
+            self.best[rank] = Candidate { octaves, correlation, score };
             self.count = (self.count + 1).min(MAX_CANDIDATES);
         }
     }

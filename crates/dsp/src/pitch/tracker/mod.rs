@@ -28,6 +28,13 @@ pub struct Voiced {
     pub level: f32,
 }
 
+impl Voiced {
+    /// How far the pitch can be trusted, from nearly 0 to 1.
+    pub fn sureness(&self) -> f32 {
+        ((self.correlation - 0.5) / 0.3).clamp(0.02, 1.0)
+    }
+}
+
 pub struct Tracker {
     band: PitchBand,
     correlator: Correlator,
@@ -65,12 +72,9 @@ impl Tracker {
     /// Takes a hop, and returns the pitch one look-ahead before its end.
     pub fn push(&mut self, hop: &[f32]) -> Option<Voiced> {
         let candidates = correlate(&mut self.band, &mut self.correlator, hop);
-        self.peak_level = (self.peak_level * self.peak_decay)
-            .max(candidates.level)
-            .max(1e-6);
+        self.peak_level = (self.peak_level * self.peak_decay).max(candidates.level).max(1e-6);
         let quietness = (1.0 - candidates.level / (QUIET_RATIO * self.peak_level)).max(0.0);
-        let threshold = VOICING_THRESHOLD;
-        let unvoiced_score = threshold + (1.0 - threshold) * quietness;
+        let unvoiced_score = VOICING_THRESHOLD + (1.0 - VOICING_THRESHOLD) * quietness;
         let (frame, choice) = self.path.push(candidates, unvoiced_score);
         choice.map(|index| Voiced {
             octaves: frame.best[index].octaves,
