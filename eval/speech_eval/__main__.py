@@ -1,0 +1,213 @@
+"""The command line."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import EvaluationError
+from .measures import GROUPS, MEASURES
+from .models.runtime import configure_process
+
+RECOGNIZER_FAMILIES = ("whisper", "wav2vec2")
+EPILOG = """\
+systems:
+  none | noise [sigma=0.04] | rubberband [target-pitch=170] | mcadams
+  'ELEMENT [property=value...]'      an element of the plugin
+  'command PROGRAM {input} {output}' anything that turns one WAV file into another
+  'LABEL: SYSTEM'                    any of these, under a name of your own
+
+other commands (each has --help):
+  report, listening-test, score-listening
+
+docs/evaluation.md explains every figure."""
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _add_against(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="also give paired differences from this system, beside those from none",
+    )
+
+
+def _evaluation_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "scripts/evaluate",
+        description="Measures the fidelity, privacy and efficiency of speech anonymizers.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("--corpus", type=Path, required=True, metavar="DIR", help="the speech to test on")
+    add("--system", nargs="+", action="extend", required=True, help="what to measure; see below")
+    add("--out", type=Path, required=True, metavar="DIR", help="gains the results and the report")
+    add("--quick", action="store_true", help="a smaller sample, and the core measures")
+    add(
+        "--train-corpus", type=Path, metavar="DIR", help="other speakers, for attackers to learn on"
+    )
+    add("--accent-corpus", type=Path, metavar="DIR", help="the Speech Accent Archive")
+    add(
+        "--measures",
+        metavar="LIST",
+        help=f"such as wer,mos or all,-conditions; from {', '.join([*GROUPS, *MEASURES])}",
+    )
+    add("--plugin", type=Path, metavar="FILE", help="instead of the one in target/release")
+    add("--jobs", type=_count, default=len(os.sched_getaffinity(0)), help="cores (default: all)")
+    add("--transcribe", type=_count, metavar="N", help="clips for Whisper-base")
+    add("--language", default="en", metavar="CODE", help="of the corpus (default: en)")
+    add(
+        "--exclude-speakers",
+        type=Path,
+        metavar="TABLE",
+        help="lists an anonymizer's training speakers, in a column named speaker",
+    )
+    add(
+        "--kin",
+        action="append",
+        default=[],
+        metavar="LABEL=FAMILY",
+        help=f"marks a system as taught by a recognizer: {' or '.join(RECOGNIZER_FAMILIES)}",
+    )
+    _add_against(parser)
+    return parser
+
+
+def _kin(options: Sequence[str], labels: Sequence[str]) -> dict[str, list[str]]:
+    kin: dict[str, list[str]] = {label: [] for label in labels}
+    for option in options:
+        label, _, family = option.rpartition("=")
+        if label not in kin or family not in RECOGNIZER_FAMILIES:
+            raise EvaluationError(
+                f"--kin {option!r} must name a system of this run ({', '.join(labels)}) "
+                f"and {' or '.join(RECOGNIZER_FAMILIES)}"
+            )
+        kin[label].append(family)
+    return kin
+
+
+def _evaluate(arguments: Sequence[str]) -> None:
+    options = _evaluation_parser().parse_args(arguments)
+    configure_process(options.jobs)
+
+    from dataclasses import replace
+
+    from .corpus import COLUMNS, read_corpus
+    from .evaluation import describe, evaluate
+    from .measures import choose_measures
+    from .measures.base import Subject
+    from .plan import FULL, QUICK, make_plan
+    from .records import OutputFolder
+    from .report import check_labels, write_report
+    from .systems import parse_system
+    from .systems.element import BUILT_PLUGIN
+    from .tables import read_table
+
+    systems = dict([parse_system("none", BUILT_PLUGIN)])
+    for text in options.system:
+        label, system = parse_system(text, options.plugin or BUILT_PLUGIN)
+        if systems.setdefault(label, system).fingerprint != system.fingerprint:
+            raise EvaluationError(f"two systems are labelled {label!r}; write 'LABEL: SYSTEM'")
+    choice = options.measures or ("core" if options.quick else "all")
+    measures = {
+        label: choose_measures(choice, s.gets_slow_measures) for label, s in systems.items()
+    }
+    kin = _kin(options.kin, list(systems))
+    folder = OutputFolder(options.out)
+    check_labels(options.against, [*systems, *(record.label for record in folder.records())])
+
+    sizes = QUICK if options.quick else FULL
+    sizes = replace(sizes, transcribed=options.transcribe or sizes.transcribed)
+    excluded = []
+    if options.exclude_speakers:
+        excluded = read_table(options.exclude_speakers, COLUMNS, ["speaker"])
+    plan = make_plan(
+        read_corpus(options.corpus),
+        read_corpus(options.train_corpus) if options.train_corpus else None,
+        sizes,
+        frozenset(row["speaker"] for row in excluded),
+        options.language,
+        options.accent_corpus,
+    )
+    folder.claim(describe(plan))
+    for label, system in systems.items():
+        evaluate(label, Subject(plan, system, options.jobs), measures[label], kin[label], folder)
+    print(write_report(folder, options.against))
+
+
+def _parser_of(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"scripts/evaluate {command}", description=description)
+    parser.add_argument("out", type=Path, metavar="DIR", help="the --out of an evaluation")
+    return parser
+
+
+def _report(arguments: Sequence[str]) -> None:
+    parser = _parser_of("report", "Writes the report again, measuring nothing.")
+    _add_against(parser)
+    options = parser.parse_args(arguments)
+
+    from .records import OutputFolder
+    from .report import write_report
+
+    print(write_report(OutputFolder(options.out), options.against))
+
+
+def _listening_test(arguments: Sequence[str]) -> None:
+    parser = _parser_of("listening-test", "Writes a blind page on which people rate naturalness.")
+    parser.add_argument(
+        "--system", nargs="+", default=[], metavar="LABEL", help="only these (default: all)"
+    )
+    options = parser.parse_args(arguments)
+
+    from .listening.page import write_page
+    from .records import OutputFolder
+
+    print(f"Send listeners {write_page(OutputFolder(options.out), options.system)}, and no more.")
+
+
+def _score_listening(arguments: Sequence[str]) -> None:
+    parser = _parser_of("score-listening", "Scores the answers to a listening test.")
+    parser.add_argument("answers", type=Path, nargs="+", metavar="FILE", help="from the page")
+    options = parser.parse_args(arguments)
+
+    from .listening.scoring import score
+    from .records import OutputFolder
+    from .report import markdown
+
+    print(markdown.render(score(OutputFolder(options.out), options.answers)))
+
+
+def main(arguments: Sequence[str]) -> int:
+    # Notices that our dependencies give each other are of no use to the user.
+    warnings.filterwarnings("ignore", message=".*(deprecated|pkg_resources).*")
+    commands = {
+        "report": _report,
+        "listening-test": _listening_test,
+        "score-listening": _score_listening,
+    }
+    try:
+        if arguments and arguments[0] in commands:
+            commands[arguments[0]](arguments[1:])
+        else:
+            _evaluate(arguments)
+    except (EvaluationError, OSError) as error:
+        print(f"evaluate: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("evaluate: interrupted; the same command resumes", file=sys.stderr)
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Those who try to learn sex, accent or identity from what a system lets out."""

@@ -1,0 +1,1 @@
+"""A blind test of naturalness, by real listeners."""

@@ -1,0 +1,91 @@
+"""What survives of the words, the naturalness and the melody."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .. import metrics
+from ..metrics import Estimate
+from ..models import pitch, quality, whisper
+from ..plan import with_text
+from ..sampling import Clip, sounds_of
+from .base import Figure, Subject
+
+SEX_NAMES = {"F": "women", "M": "men"}
+
+
+def score_transcripts(
+    clips: Sequence[Clip], transcripts: Sequence[str], language: str
+) -> tuple[Estimate, Estimate]:
+    references = [whisper.normalize(clip.text, language) for clip in clips]
+    heard = [whisper.normalize(text, language) for text in transcripts]
+    return metrics.error_rates(clips, references, heard)
+
+
+def share_windows(clips: Sequence[Clip]) -> list[list[Clip]]:
+    """Whisper's cost is by the window, however empty, so one speaker's clips share them."""
+    windows: list[list[Clip]] = []
+    for clip in clips:
+        for window in windows:
+            seconds = whisper.Passage(tuple(sounds_of([*window, clip]))).seconds
+            if window[0].speaker == clip.speaker and seconds <= whisper.FILLED_SECONDS:
+                window.append(clip)
+                break
+        else:
+            windows.append([clip])
+    return windows
+
+
+def whisper_rates(clips: Sequence[Clip], size: str, language: str) -> tuple[Estimate, Estimate]:
+    windows = share_windows(clips)
+    passages = [whisper.Passage(tuple(sounds_of(window))) for window in windows]
+    joined = [replace(w[0], text=" ".join(clip.text for clip in w)) for w in windows]
+    words, letters = score_transcripts(
+        joined, whisper.transcribe(passages, size, language), language
+    )
+    return replace(words, clips=len(clips)), replace(letters, clips=len(clips))
+
+
+def rate_figures(key: str, recognizer: str, rates: tuple[Estimate, Estimate]) -> Iterator[Figure]:
+    yield Figure(f"wer/{key}", "Word error rate", recognizer, "%", rates[0])
+    yield Figure(f"cer/{key}", "Character error rate", recognizer, "%", rates[1])
+
+
+def _whisper(subject: Subject, size: str, count: int) -> Iterator[Figure]:
+    clips = subject.anonymized(with_text(subject.plan.clips)[:count])
+    rates = whisper_rates(clips, size, subject.plan.language)
+    return rate_figures(f"whisper-{size}", f"Whisper-{size}", rates)
+
+
+def whisper_base(subject: Subject) -> Iterator[Figure]:
+    return _whisper(subject, "base", subject.plan.sizes.transcribed)
+
+
+def whisper_small(subject: Subject) -> Iterator[Figure]:
+    return _whisper(subject, "small", subject.plan.sizes.costly)
+
+
+def _by_sex(clips: Sequence[Clip], values: Sequence[float]) -> Iterator[tuple[str, Estimate]]:
+    for sex, name in SEX_NAMES.items():
+        if chosen := [at for at, clip in enumerate(clips) if clip.group == sex]:
+            yield name, metrics.mean([clips[at] for at in chosen], [values[at] for at in chosen])
+
+
+def naturalness(subject: Subject) -> Iterator[Figure]:
+    clips = subject.anonymized(subject.plan.clips[: subject.plan.sizes.rated])
+    scores = quality.predicted_mos(sounds_of(clips))
+    for name, estimate in [("all", metrics.mean(clips, scores)), *_by_sex(clips, scores)]:
+        yield Figure(f"mos/{name}", "Predicted MOS", name.capitalize(), "", estimate)
+
+
+def melody(subject: Subject) -> Iterator[Figure]:
+    clips = subject.plan.clips
+    before = pitch.pitch_tracks(sounds_of(clips))
+    after = pitch.pitch_tracks(sounds_of(subject.anonymized(clips)))
+    correlation = metrics.mean(clips, map(metrics.contour_correlation, before, after))
+    yield Figure("pitch/correlation", "Pitch", "Contour correlation", "", correlation)
+    voiced = [(clip, hz[hz > 0]) for clip, hz in zip(clips, after, strict=True) if hz.any()]
+    medians = [float(np.median(hz)) for _, hz in voiced]
+    for name, estimate in _by_sex([clip for clip, _ in voiced], medians):
+        yield Figure(f"pitch/{name}", "Pitch", f"Median pitch, {name}", "Hz", estimate)

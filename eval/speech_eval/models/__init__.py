@@ -1,0 +1,1 @@
+"""Pretrained networks and signal features, each cached by the audio that it heard."""
