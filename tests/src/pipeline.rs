@@ -40,7 +40,7 @@ impl Pipeline {
         let endings = [gst::MessageType::Eos, gst::MessageType::Error];
         let last = self.0.bus().unwrap().timed_pop_filtered(PATIENCE, &endings);
         if let gst::MessageView::Error(error) = last.expect("the pipeline ends").view() {
-            panic!("{error}");
+            panic!("{}: {:?}", error.error(), error.debug());
         }
     }
 

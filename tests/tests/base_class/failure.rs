@@ -119,6 +119,8 @@ fn an_engine_that_cannot_be_made_is_a_failure_like_any_other() {
 
     let mut rig = Rig::without_caps(&subject);
     assert!(!rig.set_format(AUDIO_FORMAT_F32, RATE_HZ, 1));
+    rig.harness
+        .push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
     assert!(rig.try_push(&noise(4000, 1)).is_err());
     assert_eq!(rig.take_output().buffers().count(), 0);
     assert_eq!(complaints(&mut rig), error(cause));

@@ -1,5 +1,7 @@
 //! The element among GStreamer's own.
 
+use std::sync::{Arc, OnceLock};
+
 use gst::ClockTime;
 use gst::prelude::*;
 use gst_audio::AUDIO_FORMAT_F32;
@@ -17,7 +19,7 @@ fn from_speech(upstream: &str, element: &gst::Element, downstream: &str) -> Pipe
 }
 
 fn f32_caps() -> String {
-    format!("audio/x-raw,format={AUDIO_FORMAT_F32},rate={RATE_HZ},channels=1")
+    format!("audio/x-raw,format={AUDIO_FORMAT_F32},rate={RATE_HZ},channels=1,layout=interleaved")
 }
 
 /// Sends words and long pauses over RTP with Opus DTX, and returns the element's input and output.
@@ -31,8 +33,13 @@ fn call(subject: &Subject, loss: f32) -> [Output; 2] {
     let pipeline = Pipeline::around(&upstream, &element, "fakesink");
     let random = std::sync::Mutex::new(fastrand::Rng::with_seed(10));
     let network = pipeline.get("receiver").static_pad("sink").unwrap();
+    // The packet after the first overlaps it by the codec's delay, which is jitter and not a jump.
+    network.add_probe(gst::PadProbeType::BUFFER, |_, info| match info.buffer().unwrap().pts() {
+        Some(ClockTime::ZERO) => gst::PadProbeReturn::Handled,
+        _ => gst::PadProbeReturn::Ok,
+    });
     network.add_probe(gst::PadProbeType::BUFFER, move |_, _| match random.lock().unwrap().f32() {
-        draw if draw < loss => gst::PadProbeReturn::Drop,
+        draw if draw < loss => gst::PadProbeReturn::Handled,
         _ => gst::PadProbeReturn::Ok,
     });
     let talk = [phrase(), &[0.0; 32_000]].concat().repeat(3);
@@ -121,6 +128,24 @@ fn the_artist_reaches_no_file() {
     assert!(names_artist(&Subject::element("identity").make(), "wavenc"));
 }
 
+/// In GStreamer 1.22.0, `playbin3` stalls if its source is read before its `decodebin3` has
+/// started, whatever the filter. So reading waits for the state change.
+fn pause_before_reading(player: &Pipeline) {
+    let paused = Arc::new(OnceLock::new());
+    let gate = Arc::clone(&paused);
+    player.0.connect("source-setup", false, move |values| {
+        let (source, gate) = (values[1].get::<gst::Element>().unwrap(), Arc::clone(&gate));
+        let reads = gst::PadProbeType::PULL | gst::PadProbeType::BUFFER;
+        source.static_pad("src").unwrap().add_probe(reads, move |_, _| {
+            gate.wait();
+            gst::PadProbeReturn::Remove
+        });
+        None
+    });
+    player.0.set_state(gst::State::Paused).unwrap();
+    paused.set(()).unwrap();
+}
+
 #[test]
 fn playbin3_plays_with_the_element_as_its_filter() {
     for_each_subject(|subject| {
@@ -132,7 +157,10 @@ fn playbin3_plays_with_the_element_as_its_filter() {
             .set_property("uri", gst::glib::filename_to_uri(speech::CARDS.path(), None).unwrap());
         player.0.set_property("audio-filter", &element);
         player.0.set_property("audio-sink", &sink);
-        let [input, output] = player.observe(&element);
+        let logs = ["sink", "src"].map(|pad| Output::record(&element.static_pad(pad).unwrap()));
+        pause_before_reading(&player);
+        player.play_to_end();
+        let [input, output] = logs.map(|log| log.lock().unwrap().clone());
         assert!(input.bytes().len() > 100_000);
         assert_eq!(output.bytes().len(), input.bytes().len());
     });

@@ -119,7 +119,7 @@ fn only_listed_events_pass() {
             gst::event::Toc::new(&gst::Toc::new(gst::TocScope::Global), false),
             gst::event::StreamCollection::new(&collection),
             gst::event::SinkMessage::new("note", &gst::message::Application::new(note())),
-            gst::event::Protection::new(NAME, &gst::Buffer::new()),
+            gst::event::Protection::new("system", &gst::Buffer::new()),
             gst::event::CustomDownstream::new(note()),
             gst::event::CustomDownstreamOob::new(note()),
             gst::event::CustomDownstreamSticky::new(note()),
