@@ -9,6 +9,7 @@ mod read;
 mod write;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -21,6 +22,8 @@ enum Command {
 }
 
 fn run(command: Command) -> Result<()> {
+    // With a handler, a write past the limit on file size is an error like any other.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     gst::init().context("cannot start GStreamer")?;
     gstspeechprivacy::plugin_register_static()?;
     match command {

@@ -27,10 +27,11 @@ impl Assignment {
     pub fn apply(&self, element: &gst::Element) -> Result<()> {
         let properties = element.list_properties();
         let settable: Vec<_> = properties.iter().filter(|spec| is_settable(spec)).collect();
-        let spec = settable.iter().find(|spec| spec.name() == self.property).with_context(|| {
-            let names: Vec<_> = settable.iter().map(|spec| spec.name()).collect();
-            format!("cannot set {:?}; the properties are {}", self.property, names.join(", "))
-        })?;
+        let spec =
+            settable.iter().find(|spec| spec.name() == self.property).with_context(|| {
+                let names: Vec<_> = settable.iter().map(|spec| spec.name()).collect();
+                format!("cannot set {:?}; the properties are {}", self.property, names.join(", "))
+            })?;
         let value = parse(&self.value, spec)
             .with_context(|| format!("{} takes {}", spec.name(), describe_values(spec)))?;
         element.set_property_from_value(spec.name(), &value);

@@ -29,7 +29,8 @@ impl MeanPitch {
         );
         let channel_mode = element.property_value("channel-mode");
         ensure!(
-            glib::EnumValue::from_value(&channel_mode).is_some_and(|(_, mode)| mode.nick() == "mix"),
+            glib::EnumValue::from_value(&channel_mode)
+                .is_some_and(|(_, mode)| mode.nick() == "mix"),
             "--mean-pitch whole measures one speaker, so it needs channel-mode=mix"
         );
         // A recording with nothing voiced has no mean, and needs none.

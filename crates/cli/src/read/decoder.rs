@@ -111,7 +111,8 @@ impl<'a> Decoder<'a> {
     }
 
     fn next_bytes(&mut self) -> Result<Option<Vec<u8>>> {
-        let Some(sample) = self.waiting.take().map_or_else(|| self.demux.pull(), |s| Ok(Some(s)))?
+        let Some(sample) =
+            self.waiting.take().map_or_else(|| self.demux.pull(), |s| Ok(Some(s)))?
         else {
             let (found, declared) = (self.decoded, self.declared);
             ensure!(
@@ -125,7 +126,10 @@ impl<'a> Decoder<'a> {
             self.waiting = Some(sample);
             return Ok(Some(vec![0; frames * frame_bytes]));
         }
-        ensure!(sample.caps() == Some(&self.caps), "its rate or channels change part of the way in");
+        ensure!(
+            sample.caps() == Some(&self.caps),
+            "its rate or channels change part of the way in"
+        );
         let bytes = sample.buffer().context("a decoder gave no samples")?.map_readable()?;
         let span = self.decoded..self.decoded + (bytes.len() / frame_bytes) as u64;
         let place = |frame: u64| (frame.clamp(span.start, span.end) - span.start) as usize;

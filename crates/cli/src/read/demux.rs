@@ -8,6 +8,7 @@ use gst::prelude::*;
 use gst::{MessageView, StreamError, glib};
 use gst_audio::{AUDIO_FORMAT_F32, AUDIO_FORMAT_S16, AudioCapsBuilder, AudioInfo};
 
+use super::mp4;
 use crate::pipeline::{Pipeline, explain, make_element};
 
 /// An error does not wake a reader of `appsink`, so the bus is checked this often.
@@ -27,6 +28,7 @@ impl Demux {
         // GStreamer takes only paths that are valid UTF-8, and a copy of a pipe has none.
         let source = make_element("filesrc")?;
         source.set_property("location", format!("/dev/fd/{}", file.as_raw_fd()));
+        mp4::keep_last_packet(&source.static_pad("src").expect("a source has a source pad"));
         let decodebin = make_element("decodebin")?;
         let convert = make_element("audioconvert")?;
         let formats = [AUDIO_FORMAT_F32, AUDIO_FORMAT_S16];
@@ -71,7 +73,8 @@ impl Demux {
         for message in self.pipeline.messages().iter() {
             match message.view() {
                 MessageView::Element(notice) => {
-                    self.missing = notice.structure().and_then(missing_decoder).or(self.missing.take());
+                    self.missing =
+                        notice.structure().and_then(missing_decoder).or(self.missing.take());
                 }
                 MessageView::Error(error) => bail!(self.diagnose(error)),
                 _ => {}
@@ -110,7 +113,11 @@ fn plug_only_audio_decoders(decodebin: &gst::Element) {
         let is = |class| factory.klass().split('/').any(|part| part == class);
         let unwanted = is("Adaptive") || is("Network") || (is("Decoder") && !is("Audio"));
         let answers = glib::Type::from_name("GstAutoplugSelectResult")?;
-        glib::EnumClass::with_type(answers)?.to_value_by_nick(if unwanted { "expose" } else { "try" })
+        glib::EnumClass::with_type(answers)?.to_value_by_nick(if unwanted {
+            "expose"
+        } else {
+            "try"
+        })
     });
 }
 

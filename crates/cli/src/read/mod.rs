@@ -4,6 +4,7 @@ mod decoder;
 mod demux;
 mod header;
 mod input;
+mod mp4;
 
 pub use decoder::{Audio, Decoder};
 pub use input::Input;

@@ -117,7 +117,9 @@ impl Draft {
         let Self { failure, mut file, plan } = self;
         match plan {
             // Some file systems report a full disk only on a sync.
-            Plan::Rename { draft, path } => file.sync_all().and_then(|()| fs::rename(&*draft, path)),
+            Plan::Rename { draft, path } => {
+                file.sync_all().and_then(|()| fs::rename(&*draft, path))
+            }
             Plan::Copy(mut stream) => {
                 file.rewind().and_then(|()| io::copy(&mut file, &mut stream)).map(drop)
             }

@@ -50,7 +50,8 @@ impl<'a> Encoder<'a> {
         let wanted = self.caps_for(&coders[0], audio)?;
         // Channels keep their order, under whatever names the encoder has for them.
         let mut caps = audio.decoded.to_caps()?;
-        if let Ok(mask) = wanted.structure(0).expect("not empty").get::<gst::Bitmask>("channel-mask")
+        if let Ok(mask) =
+            wanted.structure(0).expect("not empty").get::<gst::Bitmask>("channel-mask")
         {
             caps.make_mut().set("channel-mask", mask);
         }
@@ -72,7 +73,8 @@ impl<'a> Encoder<'a> {
         // These events are sticky, so a refusal comes back with the first buffer.
         self.feed.push_event(gst::event::StreamStart::new("recording"));
         self.feed.push_event(gst::event::Caps::new(&caps));
-        self.feed.push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
+        self.feed
+            .push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
         Ok(())
     }
 

@@ -45,7 +45,8 @@ impl Format {
             Self::Opus => &["opusenc", "oggmux"],
             Self::M4a => &["avenc_aac", "mp4mux"],
         };
-        let elements: Vec<_> = names.iter().map(|name| make_element(name)).collect::<Result<_>>()?;
+        let elements: Vec<_> =
+            names.iter().map(|name| make_element(name)).collect::<Result<_>>()?;
         if self == Self::Mp3 {
             // At a constant bit rate, players get the length right with no index.
             elements[0].set_property_from_str("target", "bitrate");

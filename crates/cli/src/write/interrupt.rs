@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tempfile::NamedTempFile;
 
@@ -50,11 +50,10 @@ impl Drop for DoomedPath {
 }
 
 fn watch_signals() -> io::Result<()> {
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ];
+    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
     let mut signals = Signals::new(fatal.into_iter().filter(|&signal| !is_ignored(signal)))?;
     std::thread::spawn(move || {
-        // A write past the limit on file size also fails, and that gives the better message.
-        for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
+        for signal in signals.forever() {
             let paths = doomed();
             for path in paths.iter().flatten() {
                 let _ = fs::remove_file(path);

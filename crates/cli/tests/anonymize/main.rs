@@ -1,0 +1,8 @@
+//! `speech-privacy anonymize`, run as a user runs it. FFmpeg makes the inputs and reads the outputs.
+
+mod bad_input;
+mod destinations;
+mod folder;
+mod options;
+mod reading;
+mod writing;
