@@ -62,7 +62,7 @@ def _evaluation_parser() -> argparse.ArgumentParser:
         metavar="LIST",
         help=f"such as wer,mos or all,-conditions; from {', '.join([*GROUPS, *MEASURES])}",
     )
-    add("--plugin", type=Path, metavar="FILE", help="instead of the one in target/release")
+    add("--plugin", type=Path, metavar="FILE", help="instead of building one")
     add("--jobs", type=_count, default=len(os.sched_getaffinity(0)), help="cores (default: all)")
     add("--transcribe", type=_count, metavar="N", help="clips for Whisper-base")
     add("--language", default="en", metavar="CODE", help="of the corpus (default: en)")
@@ -110,12 +110,11 @@ def _evaluate(arguments: Sequence[str]) -> None:
     from .records import OutputFolder
     from .report import check_labels, write_report
     from .systems import parse_system
-    from .systems.element import BUILT_PLUGIN
     from .tables import read_table
 
-    systems = dict([parse_system("none", BUILT_PLUGIN)])
+    systems = dict([parse_system("none", None)])
     for text in options.system:
-        label, system = parse_system(text, options.plugin or BUILT_PLUGIN)
+        label, system = parse_system(text, options.plugin)
         if systems.setdefault(label, system).fingerprint != system.fingerprint:
             raise EvaluationError(f"two systems are labelled {label!r}; write 'LABEL: SYSTEM'")
     choice = options.measures or ("core" if options.quick else "all")

@@ -36,11 +36,7 @@ class Recording:
 class Corpus:
     name: str
     recordings: list[Recording]
-
-    @property
-    def allows_identification(self) -> bool:
-        """Common Voice's terms forbid it, and copies keep its file names."""
-        return not any(r.path.name.startswith("common_voice_") for r in self.recordings)
+    allows_identification: bool  # Common Voice's terms forbid it.
 
 
 def parse_sex(value: str, place: str) -> str:
@@ -144,8 +140,6 @@ def _only_table(folder: Path) -> list[Recording]:
 
 def _recordings(place: Path) -> list[Recording]:
     if place.is_file():
-        if place.name in COMMON_VOICE_TABLES and (place.parent / "clips").is_dir():
-            return _common_voice(place)
         return _listed(place, read_table(place, COLUMNS, ["id", "speaker"]))
     if not place.is_dir():
         raise EvaluationError(f"the corpus {place} does not exist")
@@ -153,16 +147,27 @@ def _recordings(place: Path) -> list[Recording]:
         return _librispeech(place, transcripts)
     if (place / "speaker-info.txt").is_file():
         return _vctk(place)
-    for name in COMMON_VOICE_TABLES:
-        if (place / name).is_file() and (place / "clips").is_dir():
-            return _common_voice(place / name)
     return _only_table(place)
+
+
+def _common_voice_table(place: Path) -> Path | None:
+    tables = [place] if place.is_file() else [place / name for name in COMMON_VOICE_TABLES]
+    for table in tables:
+        if table.suffix == ".tsv" and table.is_file() and (table.parent / "clips").is_dir():
+            with table.open("rb") as file:
+                if b"client_id" in file.readline(4096):
+                    return table
+    return None
 
 
 def read_corpus(place: Path) -> Corpus:
     place = place.absolute()
-    recordings = _recordings(place)
+    common_voice = _common_voice_table(place)
+    recordings = _common_voice(common_voice) if common_voice else _recordings(place)
     if not recordings:
         raise EvaluationError(f"the corpus {place} lists no recordings")
     name = place.parent.name if place.is_file() else place.resolve().name
-    return Corpus(name, sorted(recordings, key=lambda r: (r.speaker, r.id, r.path)))
+    # Clips copied out of Common Voice keep its file names.
+    is_protected = common_voice or any(r.path.name.startswith("common_voice_") for r in recordings)
+    recordings.sort(key=lambda r: (r.speaker, r.id, r.path))
+    return Corpus(name, recordings, allows_identification=not is_protected)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ..errors import EvaluationError
 
-
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 

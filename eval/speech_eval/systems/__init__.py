@@ -10,7 +10,7 @@ from ..errors import EvaluationError
 from .base import System
 from .baselines import McAdams, Noise, RubberBand, Unprocessed
 from .command import Command
-from .element import Element, Plugin
+from .element import Element, Plugin, built_plugin
 
 BASELINES: dict[str, Callable[..., System]] = {
     "none": Unprocessed,
@@ -40,7 +40,7 @@ def _baseline(name: str, properties: dict[str, str]) -> System:
     return BASELINES[name](**numbers)
 
 
-def _system(text: str, plugin_path: Path) -> System:
+def _system(text: str, plugin_path: Path | None) -> System:
     try:
         name, *words = shlex.split(text) or [""]
     except ValueError as error:
@@ -49,14 +49,14 @@ def _system(text: str, plugin_path: Path) -> System:
         return Command(words)
     if name in BASELINES:
         return _baseline(name, _properties(words))
-    plugin = Plugin(plugin_path)
+    plugin = Plugin(plugin_path or built_plugin())
     if name not in plugin.elements:
         choices = ", ".join([*plugin.elements, *BASELINES, "command"])
         raise EvaluationError(f"there is no system {name!r}; choose from {choices}")
     return Element(plugin, name, _properties(words))
 
 
-def parse_system(text: str, plugin_path: Path) -> tuple[str, System]:
+def parse_system(text: str, plugin_path: Path | None) -> tuple[str, System]:
     """Reads `[LABEL: ]NAME [property=value...]`, giving the label and the system."""
     labelled = re.fullmatch(r"\s*([^\s:=]+):\s+(.*)", text, re.DOTALL)
     system = _system(labelled[2] if labelled else text, plugin_path)

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import subprocess
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,16 @@ from ..errors import EvaluationError
 from .base import Cost, System
 from .command import files_among
 
-BUILT_PLUGIN = Path(__file__).parents[3] / "target/release/libgstspeechprivacy.so"
+ROOT = Path(__file__).parents[3]
+BUILT_PLUGIN = ROOT / "target/release/libgstspeechprivacy.so"
+
+
+@cache
+def built_plugin() -> Path:
+    """Builds it first, so that what is measured is the source as it stands."""
+    if subprocess.run([ROOT / "eval/prepare", "plugin"]).returncode:
+        raise EvaluationError("the plugin could not be built")
+    return BUILT_PLUGIN
 
 
 class Plugin:
@@ -22,9 +33,7 @@ class Plugin:
 
     def __init__(self, path: Path) -> None:
         if not path.is_file():
-            raise EvaluationError(
-                f"no plugin at {path}: run cargo build --release, or use --plugin"
-            )
+            raise EvaluationError(f"there is no plugin at {path}")
         content = path.read_bytes()
         self.size_bytes = len(content)
         self.sha256 = hashlib.sha256(content).hexdigest()
