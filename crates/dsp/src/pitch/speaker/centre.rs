@@ -8,26 +8,26 @@ use super::Evidence;
 use super::mean::RunningMean;
 use crate::pitch::SEMITONE;
 
-const QUICK_MEMORY_S: f32 = 0.35;
-const QUICK_FOR_S: f32 = 2.5;
-const SLOWING_PER_S: f32 = 0.6;
-const SLOWEST_AFTER_S: f32 = 20.0;
+const QUICK_MEMORY_S: f32 = 0.6;
+const QUICK_FOR_S: f32 = 2.8;
+const SLOWING_PER_S: f32 = 0.7;
+const SLOWEST_AFTER_S: f32 = 16.0;
 /// An accent or an octave error pulls no harder than this, once a little has been heard.
-const WIDEST_PULL: f32 = 1.5 * SEMITONE;
+const WIDEST_PULL: f32 = 1.2 * SEMITONE;
 const EARLY_PULL_S: f32 = 0.5 * SEMITONE;
 /// People start above their mean.
-const OPENING_RISE: f32 = 3.0 * SEMITONE;
-const OPENING_S: f32 = 1.0;
+const OPENING_RISE: f32 = 3.7 * SEMITONE;
+const OPENING_S: f32 = 1.7;
 
-const STEER_AFTER_S: f32 = 0.5;
-const STEER_TOLERANCE: f32 = 0.6 * SEMITONE;
+const STEER_AFTER_S: f32 = 0.4;
+const STEER_TOLERANCE: f32 = 0.8 * SEMITONE;
 /// Steering is at its strongest when the output has spent this much longer out on one side than not.
-const FULL_SURPLUS_S: f32 = 0.27;
-const STEER_TIME_S: f32 = 0.03;
+const FULL_SURPLUS_S: f32 = 0.32;
+const STEER_TIME_S: f32 = 0.02;
 
 /// A pitch that stays this far off for this long is taken for another speaker's.
-const STRANGER_INTERVAL: f32 = 4.5 * SEMITONE;
-const STRANGER_S: f32 = 0.35;
+const STRANGER_INTERVAL: f32 = 5.2 * SEMITONE;
+const STRANGER_S: f32 = 0.42;
 const STRANGER_WEIGHT_S: f32 = 0.05;
 /// How much of what was known of one speaker is applied to the next.
 const KEPT_FOR_STRANGER: f32 = 0.03;
