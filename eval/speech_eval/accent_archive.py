@@ -30,7 +30,8 @@ def list_archive(folder: Path) -> Recordings:
     """The commonest languages' recordings, one a speaker, with the sexes in turn."""
     files = audio_index(folder)
     languages: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    rows = read_table(folder / "speakers_all.csv", COLUMNS, ["id", "language"])
+    table = min(folder.glob("speakers_all.*"), default=folder / "speakers_all.csv")
+    rows = read_table(table, COLUMNS, ["id", "language"])
     for name, row in sorted({r["id"]: r for r in rows}.items(), key=lambda i: digest_of(i[0])):
         if name in files and row["language"]:  # The table lists more than was ever published.
             languages[row["language"].lower()][row["sex"].lower()[:1]].append(min(files[name]))

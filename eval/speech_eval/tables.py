@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import python_calamine
@@ -62,28 +63,36 @@ def _unquote(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def _delimited(path: Path, text: str, delimiter: str) -> Grid:
-    # Tab-separated corpora leave quotes unbalanced, which would swallow the rows below.
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, quoting=quoting, skipinitialspace=True
-    )
+def _split(path: Path, text: str, delimiter: str, **dialect: Any) -> Grid:
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
     line = 1
     try:
         for cells in reader:
-            if any("\n" in cell and cell.count(delimiter) > 3 for cell in cells):
+            continued = [rest for cell in cells for rest in cell.split("\n")[1:]]
+            if any(rest.count(delimiter) >= len(cells) - 1 > 0 for rest in continued):
                 raise EvaluationError(f"{path}, line {line}: a quote is never closed")
-            yield line, [tidy(_unquote(cell) if delimiter == "\t" else cell) for cell in cells]
+            yield line, [tidy(cell) for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
         raise EvaluationError(f"{path}, line {line}: {error}") from error
+
+
+def _tab_separated(path: Path, text: str) -> Grid:
+    """Spreadsheets quote cells by the rules, but in corpora a quote is only a character."""
+    try:
+        return iter(list(_split(path, text, "\t", strict=True)))
+    except EvaluationError:
+        rows = _split(path, text, "\t", quoting=csv.QUOTE_NONE)
+        return ((line, [_unquote(cell) for cell in cells]) for line, cells in rows)
 
 
 def _readings(path: Path) -> Iterator[Grid]:
     """Each sheet of a workbook, or a text file split at each usual delimiter."""
     if path.suffix.lower() not in WORKBOOK_SUFFIXES:
         text = read_text(path)
-        yield from (_delimited(path, text, delimiter) for delimiter in "\t,;|")
+        yield _tab_separated(path, text)
+        yield from (_split(path, text, delimiter) for delimiter in ",;|")
         return
     try:
         book = python_calamine.CalamineWorkbook.from_path(str(path))

@@ -32,6 +32,7 @@ def listing(place):
         TABLE.encode("utf-16"),
         TABLE.encode("cp1252"),
         f"My clips\n\n{TABLE}\t\t\t\n",
+        TABLE.replace('"Well, yes', '"""Well,\nyes"'),
         COMMAS,
         'Text;Gender;File name;Speaker ID\n"""Well, yes";female;a.wav; Zoé \nno;m;.\\b.wav;7\n',
     ],
@@ -59,6 +60,11 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, table, complaint):
     lay_out(tmp_path, {"a.wav": "", "b.wav": "", "list.csv": table})
     with pytest.raises(EvaluationError, match=complaint):
         read_corpus(tmp_path)
+
+
+def test_quotes_in_two_rows_do_not_join_them(tmp_path):
+    lay_out(tmp_path, {"a.wav": "", "b.wav": "", "list.tsv": TABLE.replace("no", 'no"')})
+    assert [row[3] for row in listing(tmp_path)] == ['no"', '"Well, yes']
 
 
 def test_librispeech(tmp_path):

@@ -11,10 +11,10 @@ from ..cache import digest_of, remember, seed_of, steps
 from ..models.features import MEL_BANDS, log_mels
 from ..sampling import Clip, digest_of_clips, speakers_by_group
 
-CROP_FRAMES = 200
+CROP_FRAMES = 100
 BATCH = 24
-TRAINING_STEPS = 300
-FINE_TUNING_STEPS = 80
+TRAINING_STEPS = 600
+FINE_TUNING_STEPS = 160
 
 
 def _layers(classes: int) -> nn.Module:
@@ -50,8 +50,8 @@ def random_crop(frames: np.ndarray, length: int, random: np.random.Generator) ->
 
 def _recoloured(crops: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A smooth random filter for each crop, so that a few microphones are not learned by heart."""
-    shapes = np.cos(np.outer(np.arange(4), np.linspace(0, np.pi, MEL_BANDS)))
-    return crops + (random.normal(0, 0.6, (len(crops), 4)) @ shapes)[:, :, None].astype(np.float32)
+    shapes = np.cos(np.outer(np.arange(8), np.linspace(0, np.pi, MEL_BANDS)))
+    return crops + (random.normal(0, 0.8, (len(crops), 8)) @ shapes)[:, :, None].astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Classifier:
     @property
     def key(self) -> str:
         parent = self.parent.key if self.parent else None
-        return digest_of("cnn", 1, digest_of_clips(self.clips), parent)
+        settings = (CROP_FRAMES, BATCH, TRAINING_STEPS, FINE_TUNING_STEPS)
+        return digest_of("cnn", 1, settings, digest_of_clips(self.clips), parent)
 
     @property
     def groups(self) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from ..tables import Row, read_table
 from .page import key_folder
 
 COLUMNS = {"listener": ("listener",), "sample": ("sample",), "rating": ("rating", "score")}
-RATINGS = {f"{n}{zeros}": n for n in range(1, 6) for zeros in ("", ".0", ",0", ".00", ",00")}
 
 Ratings = dict[tuple[str, int], int]  # By listener and clip.
 
@@ -31,6 +31,13 @@ def _read_keys(folder: OutputFolder) -> dict[str, dict[str, Any]]:
         raise EvaluationError(f"a key in {key_folder(folder)} is damaged: {error}") from error
 
 
+def _rating(row: Row) -> int:
+    with suppress(ValueError):
+        if (rating := float(row["rating"].replace(",", "."))) in range(1, 6):
+            return int(rating)
+    raise EvaluationError(f"{row.place}: the rating {row['rating']!r} is not 1 to 5")
+
+
 def _by_system(rows: Iterable[Row], keys: dict[str, dict[str, Any]]) -> dict[str, Ratings]:
     systems: dict[str, Ratings] = defaultdict(dict)
     versions: dict[str, str] = {}
@@ -38,9 +45,7 @@ def _by_system(rows: Iterable[Row], keys: dict[str, dict[str, Any]]) -> dict[str
         listener, entry = row.required("listener"), keys.get(row.required("sample").lower())
         if entry is None:
             raise EvaluationError(f"{row.place}: this test has no sample {row['sample']!r}")
-        if row["rating"] not in RATINGS:
-            raise EvaluationError(f"{row.place}: the rating {row['rating']!r} is not 1 to 5")
-        label, rating = entry["system"], RATINGS[row["rating"]]
+        label, rating = entry["system"], _rating(row)
         if versions.setdefault(label, entry["version"]) != entry["version"]:
             raise EvaluationError(f"{row.place}: these answers are to another version of {label}")
         if systems[label].setdefault((listener, entry["clip"]), rating) != rating:
