@@ -17,9 +17,8 @@ use crate::spectrum::{Transform, fade};
 const GRAIN_MARGIN: f32 = 1.3;
 /// Zeros about a grain make its spectrum smooth enough to interpolate.
 const PADDING: f32 = 1.5;
-const REACH_OUT: f32 = 1.0;
-const REACH_IN: f32 = 1.0;
-const LOCAL: f32 = 0.0;
+/// A grain reaches one input period each way, or this many output periods if that is less.
+const REACH_OUTPUT_PERIODS: f32 = 1.6;
 
 /// Positions are in samples from the start of the current frame.
 pub struct OverlapAdd {
@@ -31,7 +30,6 @@ pub struct OverlapAdd {
     /// The grains so far, on the frame's own time axis.
     sum: Vec<f32>,
     mark: f32,
-    local_period: f32,
     next_pulse: f32,
 }
 
@@ -49,7 +47,6 @@ impl OverlapAdd {
             grain: vec![0.0; longest_grain],
             sum: vec![0.0; framing.lookahead + framing.hop + longest_grain + 1],
             mark: 0.0,
-            local_period: 0.0,
             next_pulse: 0.0,
         }
     }
@@ -93,7 +90,6 @@ impl OverlapAdd {
         if let Some(late) = retune.onset_phase {
             self.sum.fill(0.0);
             self.mark = marks::first(frame.samples, lookahead as f32, period);
-            self.local_period = period;
             self.next_pulse = (lookahead - hop) as f32 + (late - 0.5) * period / retune.ratio;
         } else {
             self.sum.copy_within(hop.., 0);
@@ -110,18 +106,17 @@ fn render(shifter: &mut OverlapAdd, frame: Frame, retune: Retune, segment: &mut 
     let Framing { hop, lookahead, .. } = shifter.framing;
     let period = shifter.framing.rate() / retune.hz;
     shifter.advance(frame, retune, period);
-    let reach = (REACH_IN * period).min(REACH_OUT * period / retune.ratio);
+    let reach = period.min(REACH_OUTPUT_PERIODS * period / retune.ratio);
     // Sparser pulses must each be stronger; denser ones are also cut shorter, and lose by it.
     let gain = retune.ratio.powf(if retune.ratio < 1.0 { -0.5 } else { -0.25 });
     while shifter.next_pulse < (lookahead + hop) as f32 + reach {
         while shifter.mark + 0.5 * period < shifter.next_pulse
             && let Some(mark) = marks::next(frame.samples, shifter.mark, period)
         {
-            shifter.local_period = mark - shifter.mark;
             shifter.mark = mark;
         }
         shifter.add_grain(frame, reach, gain);
-        shifter.next_pulse += (period + LOCAL * (shifter.local_period - period)) / retune.ratio;
+        shifter.next_pulse += period / retune.ratio;
     }
     segment.copy_from_slice(&shifter.sum[lookahead - hop..lookahead + hop]);
 }
@@ -137,6 +132,6 @@ impl VoicedRenderer for OverlapAdd {
         self.output.fill(Complex32::ZERO);
         self.grain.fill(0.0);
         self.sum.fill(0.0);
-        (self.mark, self.local_period, self.next_pulse) = (0.0, 0.0, 0.0);
+        (self.mark, self.next_pulse) = (0.0, 0.0);
     }
 }
