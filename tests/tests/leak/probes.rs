@@ -1,0 +1,107 @@
+//! The inputs that the suite listens for, each with the most coherence that it allows.
+
+use std::f32::consts::TAU;
+
+use speech_privacy_tests::{Subject, noise, speech};
+
+use crate::coherence::{self, Peak};
+
+const BOUND: f32 = 0.005;
+/// Noise masks a leak in every cell, so it takes a longer input and a tighter bound to see one.
+const NOISE_BOUND: f32 = 0.0006;
+
+pub struct Probe {
+    pub name: &'static str,
+    pub rate_hz: u32,
+    pub bound: f32,
+    /// Each goes through an element of its own.
+    streams: Vec<Vec<f32>>,
+}
+
+impl Probe {
+    /// Unvoiced sound, in every band.
+    pub fn noise() -> Self {
+        let samples = noise(90 * 16_000, 1).iter().map(|sample| 0.2 * sample).collect();
+        Self { name: "noise", rate_hz: 16_000, bound: NOISE_BOUND, streams: vec![samples] }
+    }
+
+    /// Voiced sound with no pause, in every band.
+    pub fn voice() -> Self {
+        Self {
+            name: "a synthetic voice",
+            rate_hz: 16_000,
+            bound: BOUND,
+            streams: vec![wandering_voice(30, 16_000)],
+        }
+    }
+
+    /// Both kinds of sound, in bands above those that a model may know.
+    pub fn full_band() -> Self {
+        let streams = vec![noise(5 * 48_000, 2), wandering_voice(5, 48_000)];
+        Self { name: "full-band sound", rate_hz: 48_000, bound: BOUND, streams }
+    }
+
+    pub fn speech() -> Self {
+        Self { name: "speech", rate_hz: 16_000, bound: BOUND, streams: vec![all_speech(16_000)] }
+    }
+
+    pub fn telephone_speech() -> Self {
+        Self {
+            name: "speech at 8 kHz",
+            rate_hz: 8000,
+            bound: BOUND,
+            streams: vec![all_speech(8000)],
+        }
+    }
+
+    /// Only what an element gives before it knows the speaker.
+    pub fn first_seconds() -> Self {
+        let streams = all_speech(16_000).chunks_exact(16_000).map(<[f32]>::to_vec).collect();
+        Self { name: "first seconds", rate_hz: 16_000, bound: BOUND, streams }
+    }
+
+    pub fn all() -> [Self; 6] {
+        [
+            Self::noise(),
+            Self::voice(),
+            Self::full_band(),
+            Self::speech(),
+            Self::telephone_speech(),
+            Self::first_seconds(),
+        ]
+    }
+
+    /// Measures `subject` after `plant` has had its way with each stream's input and output.
+    pub fn measure(&self, subject: &Subject, plant: impl Fn(&[f32], &mut [f32])) -> Peak {
+        let outputs = self.streams.iter().flat_map(|input| {
+            let mut output = subject.run(self.rate_hz, input);
+            assert!(speech_privacy_tests::rms(&output) > 0.1 * speech_privacy_tests::rms(input));
+            plant(input, &mut output);
+            output
+        });
+        let peak =
+            coherence::peak(&self.streams.concat(), &outputs.collect::<Vec<_>>(), self.rate_hz);
+        println!("{subject}, on {}: {peak}", self.name);
+        peak
+    }
+}
+
+fn all_speech(rate_hz: u32) -> Vec<f32> {
+    speech::CLIPS.iter().flat_map(|clip| clip.load(rate_hz)).collect()
+}
+
+/// A sawtooth whose pitch roams between 90 and 140 Hz, with a little breath.
+fn wandering_voice(seconds: usize, rate_hz: u32) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(3);
+    let (mut hz, mut goal_hz, mut cycle) = (110.0, 110.0, 0.0f32);
+    let len = seconds * rate_hz as usize;
+    let samples = noise(len, 4).into_iter().enumerate().map(|(index, breath)| {
+        if index % (rate_hz as usize / 8) == 0 {
+            goal_hz = 90.0 + 50.0 * random.f32();
+        }
+        hz += (goal_hz - hz) * TAU / rate_hz as f32;
+        cycle = (cycle + hz / rate_hz as f32).fract();
+        0.3 * (cycle - 0.5) + 0.003 * breath
+    });
+    samples.collect()
+}
