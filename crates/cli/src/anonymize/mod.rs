@@ -4,14 +4,14 @@ mod mean_pitch;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use self::mean_pitch::MeanPitch;
 use crate::method::Method;
 use crate::progress::Progress;
 use crate::property::Assignment;
 use crate::read::{Decoder, Input};
-use crate::write::{Destination, Encoder, Format};
+use crate::write::{Draft, Encoder, Format};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,14 +43,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let element = arguments.method.element(&arguments.assignments)?;
     let format = arguments.format.map_or_else(|| Format::of(&arguments.output), Ok)?;
+    // A bad destination is found before a pipe, which cannot be read twice, is used up.
+    let draft = Draft::start(&arguments.output)?;
     let input = Input::open(&arguments.input)?;
-    let destination = Destination::find(&arguments.output)?;
-    ensure!(
-        !destination.is(input.origin()),
-        "{} is the input, which is never overwritten",
-        destination.name()
-    );
-    let draft = destination.start_draft()?;
+    draft.ensure_spares(input.origin())?;
     arguments.mean_pitch.prepare(&element, &input)?;
 
     let progress = Progress::new("Anonymizing");

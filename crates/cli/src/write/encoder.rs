@@ -7,8 +7,7 @@ use gst::prelude::*;
 use gst::{MessageType, MessageView};
 use gst_audio::AudioCapsBuilder;
 
-use super::Format;
-use super::destination::Draft;
+use super::{Draft, Format};
 use crate::pipeline::{Pipeline, explain, make_element};
 use crate::read::Audio;
 

@@ -1,10 +1,10 @@
 //! From samples, through the anonymizing element, to a file that appears whole or not at all.
 
-mod destination;
+mod draft;
 mod encoder;
 mod format;
 mod interrupt;
 
-pub use destination::Destination;
+pub use draft::Draft;
 pub use encoder::Encoder;
 pub use format::Format;

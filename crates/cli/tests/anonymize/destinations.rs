@@ -58,7 +58,8 @@ fn an_earlier_output_is_replaced_only_by_a_success() {
 #[test]
 fn a_failure_to_write_is_named() {
     let folder = Folder::new();
-    folder.run("mkdir folder.wav");
+    folder.run("mkdir folder.wav; touch kept.wav; chmod a-w kept.wav");
+    folder.refuses("anonymize in.wav kept.wav", "it is read-only");
     folder.refuses("anonymize in.wav absent/out.wav", "its folder does not exist");
     folder.refuses("anonymize in.wav folder.wav", "Is a directory");
     folder.refuses("anonymize in.wav - >/dev/full", "standard output: No space left on device");

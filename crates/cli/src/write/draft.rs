@@ -1,0 +1,117 @@
+//! The result, which is written to a temporary file and published only when it is complete.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, IsTerminal, Seek};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::interrupt::DoomedPath;
+
+/// Dropping it leaves the destination as it was.
+pub struct Draft {
+    name: String,
+    /// What is at the destination now.
+    existing: Option<Metadata>,
+    file: File,
+    plan: Plan,
+}
+
+enum Plan {
+    /// For a regular file.
+    Rename { draft: DoomedPath, path: PathBuf },
+    /// For standard output, a pipe or a device.
+    Copy(File),
+}
+
+impl Draft {
+    /// Starts a result for `path`, or for standard output if that is `-`.
+    pub fn start(path: &Path) -> Result<Self> {
+        let is_stdout = path.as_os_str() == "-";
+        let name = if is_stdout { "standard output".into() } else { format!("{path:?}") };
+        let (file, plan, existing) = prepare(path, is_stdout).with_context(|| failure(&name))?;
+        Ok(Self { name, existing, file, plan })
+    }
+
+    /// Fails if the destination is the regular file `input`, under any name.
+    pub fn ensure_spares(&self, input: &Metadata) -> Result<()> {
+        let identity = |file: &Metadata| (file.dev(), file.ino());
+        ensure!(
+            !input.is_file() || self.existing.as_ref().map(identity) != Some(identity(input)),
+            "{} is the input, which is never overwritten",
+            self.name
+        );
+        Ok(())
+    }
+
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// The start of a message about this output.
+    pub(super) fn failure(&self) -> String {
+        failure(&self.name)
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let Self { name, mut file, plan, .. } = self;
+        match plan {
+            // Some file systems report a full disk only on a sync.
+            Plan::Rename { draft, path } => {
+                file.sync_all().and_then(|()| fs::rename(&*draft, path))
+            }
+            Plan::Copy(mut stream) => {
+                file.rewind().and_then(|()| io::copy(&mut file, &mut stream)).map(drop)
+            }
+        }
+        .with_context(|| failure(&name))
+    }
+}
+
+fn failure(name: &str) -> String {
+    format!("cannot write {name}")
+}
+
+fn prepare(path: &Path, is_stdout: bool) -> Result<(File, Plan, Option<Metadata>)> {
+    let stream: File = match fs::metadata(path) {
+        _ if is_stdout => io::stdout().as_fd().try_clone_to_owned()?.into(),
+        Ok(existing) if existing.is_file() => {
+            // A rename would take no notice of that.
+            ensure!(!existing.permissions().readonly(), "it is read-only");
+            // A symbolic link stays, and what it points to is replaced.
+            let (file, plan) = draft_beside(path.canonicalize()?, Some(&existing))?;
+            return Ok((file, plan, Some(existing)));
+        }
+        Ok(_) => File::options().write(true).open(path)?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let (file, plan) = draft_beside(std::path::absolute(path)?, None)?;
+            return Ok((file, plan, None));
+        }
+        Err(error) => return Err(error.into()),
+    };
+    ensure!(!stream.is_terminal(), "it is a terminal; redirect it, or name a file");
+    let existing = stream.metadata()?;
+    let file = tempfile::tempfile().context("cannot make a temporary file")?;
+    Ok((file, Plan::Copy(stream), Some(existing)))
+}
+
+/// In the same folder, since only there is a rename sure to be atomic.
+fn draft_beside(path: PathBuf, existing: Option<&Metadata>) -> io::Result<(File, Plan)> {
+    let folder = path.parent().unwrap_or(&path);
+    let (file, draft) = DoomedPath::create(|| {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".speech-privacy-").permissions(Permissions::from_mode(0o666));
+        // Its own message would name the temporary file, which the user never asked for.
+        builder.tempfile_in(folder).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+            kind => kind.into(),
+        })
+    })?;
+    if let Some(existing) = existing {
+        // Some file systems have no permissions to keep.
+        let _ = file.set_permissions(existing.permissions());
+    }
+    Ok((file, Plan::Rename { draft, path }))
+}
