@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ class Record:
 def _figure(fields: dict[str, Any]) -> Figure:
     stored = fields["estimate"]
     estimate = Estimate(np.array(stored["values"]), stored["by_speaker"], stored["clips"])
-    return Figure(**fields | {"estimate": estimate})
+    return replace(Figure(**fields), estimate=estimate)
 
 
 def _read_record(path: Path) -> Record:

@@ -66,7 +66,7 @@ def attack_attribute(
         (informed if n else naive).append(figure.estimate)
         yield figure
 
-    outcomes = defaultdict(list)
+    outcomes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for fold in folds:
         train, test, tuned = map(subject.anonymized, (fold.train, fold.test, tuning))
         for name, vectors in feature_sets.items():
