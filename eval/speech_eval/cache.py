@@ -88,8 +88,10 @@ def remember_batches(
     batches = [missing[at : at + batch_size] for at in range(0, len(missing), batch_size)]
 
     def store(batch: list[Item]) -> int:
-        for item, value in zip(batch, compute(batch), strict=True):
-            write_whole(paths[item.digest], pickle.dumps(value))
+        # Another run may have done them since.
+        if wanted := [item for item in batch if not paths[item.digest].exists()]:
+            for item, value in zip(wanted, compute(wanted), strict=True):
+                write_whole(paths[item.digest], pickle.dumps(value))
         return len(batch)
 
     pool = ThreadPoolExecutor(jobs)

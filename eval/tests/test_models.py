@@ -22,8 +22,9 @@ def through(system, clips):
 
 def test_windows_hold_one_speaker_and_never_overflow():
     clips = [clip(name, number=n, seconds=12) for n in range(3) for name in "ab"]
-    windows = [[c.id for c in window] for window in share_windows(clips)]
+    windows = [[c.id for c in window] for window in share_windows(clips, "en")]
     assert windows == [["a-0", "a-1"], ["b-0", "b-1"], ["a-2"], ["b-2"]]
+    assert len(share_windows(clips, "el")) == 6
 
 
 def test_spelling_and_punctuation_are_not_errors():

@@ -23,13 +23,13 @@ def score_transcripts(
     return metrics.error_rates(clips, references, heard)
 
 
-def share_windows(clips: Sequence[Clip]) -> list[list[Clip]]:
+def share_windows(clips: Sequence[Clip], language: str) -> list[list[Clip]]:
     """Whisper's cost is by the window, however empty, so one speaker's clips share them."""
     windows: list[list[Clip]] = []
     for clip in clips:
         for window in windows:
-            seconds = whisper.Passage(tuple(sounds_of([*window, clip]))).seconds
-            if window[0].speaker == clip.speaker and seconds <= whisper.FILLED_SECONDS:
+            passage = whisper.Passage(tuple(sounds_of([*window, clip])))
+            if window[0].speaker == clip.speaker and whisper.fits(passage, language):
                 window.append(clip)
                 break
         else:
@@ -38,7 +38,7 @@ def share_windows(clips: Sequence[Clip]) -> list[list[Clip]]:
 
 
 def whisper_rates(clips: Sequence[Clip], size: str, language: str) -> tuple[Estimate, Estimate]:
-    windows = share_windows(clips)
+    windows = share_windows(clips, language)
     passages = [whisper.Passage(tuple(sounds_of(window))) for window in windows]
     joined = [replace(w[0], text=" ".join(clip.text for clip in w)) for w in windows]
     words, letters = score_transcripts(

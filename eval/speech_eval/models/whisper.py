@@ -18,6 +18,7 @@ from .runtime import model_folder, threads
 FILLED_SECONDS = 28  # Of 30: Whisper tends to leave out speech that runs up to the edge.
 PAUSE_SECONDS = 0.3
 STATES_A_SECOND = 50
+MOST_TOKENS = 220
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,17 @@ def normalize(text: str, language: str) -> str:
     return tokenizer.normalize(text) if language == "en" else tokenizer.basic_normalize(text)
 
 
-def _token_limit(passage: Passage, language: str) -> int:
+def _tokens_a_second(language: str) -> int:
     """Above any real speech, yet one looping transcript cannot swamp a whole sample."""
-    return min(220, round(8 + passage.seconds * (6 if language == "en" else 14)))
+    return 6 if language == "en" else 14
+
+
+def _token_limit(passage: Passage, language: str) -> int:
+    return min(MOST_TOKENS, round(8 + passage.seconds * _tokens_a_second(language)))
+
+
+def fits(passage: Passage, language: str) -> bool:
+    return passage.seconds <= min(FILLED_SECONDS, MOST_TOKENS / _tokens_a_second(language))
 
 
 def _encode(passage: Passage, size: str) -> np.ndarray:

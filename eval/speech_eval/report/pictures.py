@@ -17,9 +17,9 @@ from .tables import Figures
 WER = "wer/whisper-base"
 # Each panel's key, title, scale and level of chance.
 PANELS = [
-    ("sex/cnn/0", "Sex accuracy, n = 0 (lower is more private)", 1, 0.5),
-    ("sex/strongest", "Sex accuracy, strongest (lower is more private)", 1, 0.5),
-    ("eer/strongest", "EER %, strongest (higher is more private)", 100, 50),
+    ("sex/cnn/0", "Sex accuracy, CNN at n = 0", 1, 0.5),
+    ("sex/strongest", "Sex accuracy, strongest attacker", 1, 0.5),
+    ("eer/strongest", "EER %, strongest attacker", 100, 50),
 ]
 MARKERS = "osD^vP*X<"
 PITCH_COLOUR = "#00e5ff"
@@ -57,7 +57,7 @@ def privacy_against_wer(systems: Figures) -> bytes | None:
                 style = {"color": f"C{at}", "marker": MARKERS[at % len(MARKERS)]}
                 marks[label] = _mark(axes, figures[WER], figures[key], scale, style)
         axes.axhline(chance, color="grey", linestyle="--", linewidth=1)
-        axes.annotate("chance", (0.98, chance), xycoords=("axes fraction", "data"), ha="right")
+        axes.text(0.02, chance, "chance", transform=axes.get_yaxis_transform(), va="bottom")
         axes.set(title=title, xlabel="WER %, Whisper-base", ymargin=0.08)
         axes.set_xlim(left=0)
         axes.grid(alpha=0.3)
