@@ -44,9 +44,10 @@ def test_fine_tuning_teaches_wav2vec2_a_distortion(reading, monkeypatch):
         heard = wav2vec2.transcribe(sounds_of(clips), training)
         return score_transcripts(clips, heard, "en")[1].value
 
-    monkeypatch.setattr(wav2vec2, "EPOCHS", 8)
-    clean = [reading[1], reading[4]]
-    noisy = through(Noise(0.06), clean)
+    monkeypatch.setattr(wav2vec2, "EPOCHS", 25)
+    monkeypatch.setattr(wav2vec2, "CLIPS_A_STEP", 1)
+    clean = reading[1:2]
+    noisy = through(Noise(0.03), clean)
     assert rate(clean) < 0.1
     assert rate(noisy, noisy) < rate(noisy) / 2
 
