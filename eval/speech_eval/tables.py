@@ -117,7 +117,7 @@ def _body(path: Path, grid: Grid, header: list[str], positions: dict[str, int]) 
         if not any(cells) or cells == header:
             continue
         place = f"{path}, line {line}"
-        if any(cells[max(at for at, name in enumerate(header) if name) + 1 :]):
+        if any(cells[len(header) :]):
             raise EvaluationError(f"{place}: more cells than the header has; quote the text")
         yield Row(place, {name: cells[at] for name, at in positions.items() if at < len(cells)})
 

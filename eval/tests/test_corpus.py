@@ -34,6 +34,7 @@ def listing(place):
         f"My clips\n\n{TABLE}\t\t\t\n",
         TABLE.replace('"Well, yes', '"""Well,\nyes"'),
         COMMAS,
+        COMMAS.replace("text\n", "text,,\n").replace("no\n", "no,,a note in the margin\n"),
         'Text;Gender;File name;Speaker ID\n"""Well, yes";female;a.wav; Zoé \nno;m;.\\b.wav;7\n',
     ],
 )
