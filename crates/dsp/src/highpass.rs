@@ -5,6 +5,11 @@ use std::f32::consts::TAU;
 /// Far below any signal, and far above the denormals that the state would decay into.
 const NEGLIGIBLE: f32 = 1e-15;
 
+/// A filter's state, or zero once it is negligible.
+pub(crate) fn flushed(state: f32) -> f32 {
+    if state.abs() < NEGLIGIBLE { 0.0 } else { state }
+}
+
 pub(crate) struct HighPass {
     pole: f32,
     /// The slow part of the signal, which is taken away.
@@ -24,7 +29,7 @@ impl HighPass {
             slow = pole * slow + (1.0 - pole) * *sample;
             *sample = fast;
         }
-        self.slow = if slow.abs() < NEGLIGIBLE { 0.0 } else { slow };
+        self.slow = flushed(slow);
     }
 
     pub fn wipe(&mut self) {

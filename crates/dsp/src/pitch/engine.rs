@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::interval::Interval;
+use super::low_cut::LowCut;
 use super::profile::Profiler;
 use super::shift::{Frame, OverlapAdd, PhaseVocoder, Retune, Scrambler, VoicedRenderer};
 use super::speaker::Speaker;
@@ -42,6 +43,7 @@ struct SignalPath {
     unvoiced: Scrambler,
     segment: Vec<f32>,
     splicer: Splicer,
+    low_cut: LowCut,
     limiter: Limiter,
 }
 
@@ -74,6 +76,7 @@ impl SignalPath {
             unvoiced: Scrambler::new(framing),
             segment: vec![0.0; 2 * framing.hop],
             splicer: Splicer::new(framing.hop),
+            low_cut: LowCut::new(framing.rate()),
             limiter: Limiter::new(framing.rate_hz, framing.hop),
         }
     }
@@ -130,6 +133,10 @@ impl SignalPath {
             self.unvoiced.render(frame, &mut self.random, &mut self.segment);
         }
         self.splicer.join(&self.segment, retune.is_some(), output);
+        match settings.formants {
+            Formants::Standardize => self.low_cut.process(output, settings.target_hz),
+            Formants::Preserve => self.low_cut.wipe(),
+        }
         self.limiter.process(output);
     }
 
@@ -144,6 +151,7 @@ impl SignalPath {
         self.unvoiced.wipe();
         self.segment.fill(0.0);
         self.splicer.wipe();
+        self.low_cut.wipe();
         self.limiter.wipe();
     }
 }

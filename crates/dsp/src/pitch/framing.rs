@@ -7,7 +7,7 @@ use super::tracker::Tracker;
 use crate::EngineError;
 
 /// The longest that a [`PitchEngine`](super::PitchEngine) holds a sample, block fill included.
-pub const MAX_HOLD: Duration = Duration::from_millis(48);
+pub const MAX_HOLD: Duration = Duration::from_millis(43);
 
 const RATES_HZ: RangeInclusive<u32> = 8000..=192_000;
 const HOP_S: f32 = 0.005;

@@ -6,7 +6,7 @@ use super::SEMITONE;
 const LEAST_CHANGE: f32 = 0.5 * SEMITONE;
 const GLIDE_PER_S: f32 = 100.0 * SEMITONE;
 /// Bounds on one frame's output, which strays from the target as intonation does.
-pub const LOWEST_OUTPUT_HZ: f32 = 45.0;
+const LOWEST_OUTPUT_HZ: f32 = 45.0;
 const HIGHEST_OUTPUT_HZ: f32 = 1000.0;
 
 #[derive(Default)]

@@ -9,6 +9,7 @@ mod curve;
 mod engine;
 mod framing;
 mod interval;
+mod low_cut;
 mod meter;
 mod profile;
 mod settings;

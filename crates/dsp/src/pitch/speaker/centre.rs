@@ -28,8 +28,9 @@ const STEER_TIME_S: f32 = 0.02;
 /// A pitch that stays this far off for this long is taken for another speaker's.
 const STRANGER_INTERVAL: f32 = 5.2 * SEMITONE;
 const STRANGER_S: f32 = 0.42;
+/// What is left of the mean's weight then, so that the new voice takes over at once.
 const STRANGER_WEIGHT_S: f32 = 0.05;
-/// How much of what was known of one speaker is applied to the next.
+/// How much of one speaker's timbre is applied to the next.
 const KEPT_FOR_STRANGER: f32 = 0.03;
 
 #[derive(Default)]

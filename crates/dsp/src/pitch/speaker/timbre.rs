@@ -16,8 +16,8 @@ const GUESS_SLOPE: f32 = 0.35;
 const GUESS_LIMIT_OCTAVES: f32 = 0.11;
 /// The guess counts as this much measurement.
 const GUESS_WEIGHT_S: f32 = 1.0;
-const STRETCH_GAIN: f32 = 1.0;
-const STRETCH_BIAS: f32 = 0.0;
+/// Matching the third formant alone leaves the sexes apart; this much more brings them together.
+const STRETCH_GAIN: f32 = 1.4;
 const WIDEST_STRETCH_OCTAVES: f32 = 0.25;
 /// Levels are relative to the telephone band's, which every input has.
 const LEVEL_POINTS: Range<usize> = 3..34;
@@ -26,7 +26,7 @@ const HALF_TRUST_S: f32 = 0.3;
 const DEEPEST_CUT_DB: f32 = 15.0;
 const HIGHEST_BOOST_DB: f32 = 12.0;
 /// Passes of a three-point average over the equalizer, so that it digs no single formant out.
-const SMOOTHING_PASSES: f32 = 2.0;
+const SMOOTHING_PASSES: usize = 2;
 /// Each profile moves the colour this share of the way, so that it never jumps.
 const EASING: f32 = 0.3;
 
@@ -101,8 +101,7 @@ impl Timbre {
         }
         let RunningMean { value, weight_s } = self.third_formant;
         let stretch = guess + (neutral - value - guess) * weight_s / (weight_s + GUESS_WEIGHT_S);
-        (STRETCH_GAIN * stretch + STRETCH_BIAS)
-            .clamp(-WIDEST_STRETCH_OCTAVES, WIDEST_STRETCH_OCTAVES)
+        (STRETCH_GAIN * stretch).clamp(-WIDEST_STRETCH_OCTAVES, WIDEST_STRETCH_OCTAVES)
     }
 
     fn learn_spectrum(&mut self, profile: &Profile, weight_s: f32) {
@@ -125,7 +124,7 @@ impl Timbre {
             let point = point.min(self.len - 1);
             trust * (neutral::SPECTRUM_DB[point] - spectrum_db[point])
         });
-        for _ in 0..SMOOTHING_PASSES as usize {
+        for _ in 0..SMOOTHING_PASSES {
             let rough = gains_db;
             for (gain, around) in gains_db[1..].iter_mut().zip(rough.windows(3)) {
                 *gain = 0.25 * (around[0] + around[2]) + 0.5 * around[1];

@@ -1,4 +1,5 @@
-//! Measures the neutral voice. Each FLAC file in the folder is one speaker, at 16 kHz:
+//! Measures the neutral voice. Each FLAC file in the folder is one speaker, at 16 kHz.
+//! It needs the `flac` program:
 //!
 //! `NEUTRAL_VOICES=folder cargo test -p speech-privacy-dsp neutral -- --ignored`
 
