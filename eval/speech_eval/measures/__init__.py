@@ -14,6 +14,7 @@ MEASURES = {
     "wer": "fidelity.whisper_base",
     "mos": "fidelity.naturalness",
     "pitch": "fidelity.melody",
+    "standardizing": "standardizing.standardizing",
     "sex-n0": "attributes.sex_by_naive_cnn",
     "sex": "attributes.sex",
     "identity": "identity.identity",
@@ -29,7 +30,8 @@ MEASURES = {
 }
 CORE = ["wer", "mos", "pitch", "sex", "identity", "first-second", "efficiency"]
 SLOW = ["pitch-search", "fine-tuned-attacker", "fine-tuned-recognizer"]
-GROUPS = {"all": [name for name in MEASURES if name != "sex-n0"], "core": CORE, "slow": SLOW}
+ON_REQUEST = ["sex-n0", "standardizing"]
+GROUPS = {"all": [name for name in MEASURES if name not in ON_REQUEST], "core": CORE, "slow": SLOW}
 
 
 def measure_named(name: str) -> "Callable[[Subject], Iterable[Figure]]":

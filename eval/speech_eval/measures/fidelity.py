@@ -66,7 +66,7 @@ def whisper_small(subject: Subject) -> Iterator[Figure]:
     return _whisper(subject, "small", subject.plan.sizes.costly)
 
 
-def _by_sex(clips: Sequence[Clip], values: Sequence[float]) -> Iterator[tuple[str, Estimate]]:
+def by_sex(clips: Sequence[Clip], values: Sequence[float]) -> Iterator[tuple[str, Estimate]]:
     for sex, name in SEX_NAMES.items():
         if chosen := [at for at, clip in enumerate(clips) if clip.group == sex]:
             yield name, metrics.mean([clips[at] for at in chosen], [values[at] for at in chosen])
@@ -75,7 +75,7 @@ def _by_sex(clips: Sequence[Clip], values: Sequence[float]) -> Iterator[tuple[st
 def naturalness(subject: Subject) -> Iterator[Figure]:
     clips = subject.anonymized(subject.plan.clips[: subject.plan.sizes.rated])
     scores = quality.predicted_mos(sounds_of(clips))
-    for name, estimate in [("all", metrics.mean(clips, scores)), *_by_sex(clips, scores)]:
+    for name, estimate in [("all", metrics.mean(clips, scores)), *by_sex(clips, scores)]:
         yield Figure(f"mos/{name}", "Predicted MOS", name.capitalize(), "", estimate)
 
 
@@ -87,5 +87,5 @@ def melody(subject: Subject) -> Iterator[Figure]:
     yield Figure("pitch/correlation", "Pitch", "Contour correlation", "", correlation)
     voiced = [(clip, hz[hz > 0]) for clip, hz in zip(clips, after, strict=True) if hz.any()]
     medians = [float(np.median(hz)) for _, hz in voiced]
-    for name, estimate in _by_sex([clip for clip, _ in voiced], medians):
+    for name, estimate in by_sex([clip for clip, _ in voiced], medians):
         yield Figure(f"pitch/{name}", "Pitch", f"Median pitch, {name}", "Hz", estimate)
