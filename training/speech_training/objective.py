@@ -11,6 +11,7 @@ from .donors import DONORS
 from .features import BANDS
 from .layers import ConvNext
 from .lessons import LAG_STEPS, SEXES, Batch
+from .listener import listening_loss
 from .student import CODE_SIZE, Encoding, Shape, Student, delayed
 from .voice_losses import trait_losses, voice_loss
 
@@ -24,6 +25,7 @@ class Weights:
     bottleneck: float  # From 0 to 1: how much of the bottleneck's noise is drawn.
     divergence: float
     reconstruction: float
+    listener: float
 
 
 class PrivateEncoder(nn.Module):
@@ -64,7 +66,7 @@ class Objective(nn.Module):
             divergence = (code.square() + log_variance.exp() - log_variance - 1).mean() / 2
             losses["divergence"] = weights.divergence * divergence
             code = code + weights.bottleneck * torch.randn_like(code) * (log_variance / 2).exp()
-        losses |= self._distillation(student, master, batch, encoding, code)
+        losses |= self._distillation(student, master, batch, encoding, code, weights.listener)
         if weights.reconstruction:
             own = self._reconstruction(student, batch, encoding, code)
             losses |= {name: weights.reconstruction * loss for name, loss in own.items()}
@@ -77,6 +79,7 @@ class Objective(nn.Module):
         batch: Batch,
         encoding: Encoding,
         code: Tensor,
+        listener: float,
     ) -> dict[str, Tensor]:
         # Voices lie near the first donor, of whom the teacher heard most.
         blend = torch.rand(len(code), len(DONORS), device=code.device)
@@ -100,7 +103,9 @@ class Objective(nn.Module):
             return (error.abs() * is_taught)[:, LAG_STEPS:].mean()
 
         contents = master.standardized(batch.content)
+        heard = {"listener": listener * listening_loss(frames, wanted)} if listener else {}
         return {
+            **heard,
             "voice": voice_loss(frames, wanted),
             **trait_losses(frames, wanted, is_speech),
             "hidden": 0.7 * mean_error(self.to_hidden(hidden) - batch.hidden),

@@ -77,9 +77,11 @@ class Recipe:
             options.steps,
             options.bottleneck_from,
             options.private_from,
+            options.listener_from,
             options.cooling_from,
             options.divergence,
             options.reconstruction,
+            options.listener,
         )
         for _ in trainer.run(lessons, schedule, options.crops, options.seed):
             plot_losses(saved["losses"], trainer.history, options.work / "losses.png")

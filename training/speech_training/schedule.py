@@ -13,9 +13,11 @@ class Schedule:
     steps: int
     bottleneck_from: int
     private_from: int
+    listener_from: int
     cooling_from: int
     divergence: float
     reconstruction: float
+    listener: float
 
     def _ramp(self, step: int, start: int) -> float:
         """A stage that starts at zero is there in full, as it is in a finished pack."""
@@ -25,7 +27,8 @@ class Schedule:
     def weights(self, step: int) -> Weights:
         bottleneck = self._ramp(step, self.bottleneck_from)
         reconstruction = self._ramp(step, self.private_from) * self.reconstruction
-        return Weights(bottleneck, bottleneck * self.divergence, reconstruction)
+        listener = self._ramp(step, self.listener_from) * self.listener
+        return Weights(bottleneck, bottleneck * self.divergence, reconstruction, listener)
 
     def rate_scale(self, step: int) -> float:
         cooling = (self.steps - step) / max(1, self.steps - self.cooling_from)
