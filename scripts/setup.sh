@@ -86,6 +86,12 @@ print(*pathlib.Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.1*
   export ORT_DYLIB_PATH ORT_DISABLE_TELEMETRY=1
 }
 
+# The sentence embedder, where the elements look for it.
+need_text_model() {
+  build_release
+  "$CARGO_TARGET_DIR/release/speech-privacy" models get all-MiniLM-L6-v2 </dev/null >&2
+}
+
 build_release() {
   cargo build --release --locked --manifest-path "$root/Cargo.toml" </dev/null >&2
 }

@@ -9,8 +9,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use gst::glib;
 
 pub mod anonymizer;
+mod backend;
+#[cfg(feature = "text")]
+mod ldptextembed;
 mod mirror;
 mod pitchstandardize;
+mod stream_alias;
 mod vaeanonymize;
 
 /// A panic elsewhere must not make a property or a state change panic too.
@@ -19,6 +23,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    #[cfg(feature = "text")]
+    ldptextembed::register(plugin)?;
     pitchstandardize::register(plugin)?;
     vaeanonymize::register(plugin)
 }

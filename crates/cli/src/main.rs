@@ -2,10 +2,14 @@
 
 mod anonymize;
 mod method;
+#[cfg(feature = "text")]
+mod models;
 mod pipeline;
 mod progress;
 mod property;
 mod read;
+#[cfg(feature = "text")]
+mod text;
 mod write;
 
 use std::process::ExitCode;
@@ -19,15 +23,29 @@ use clap::Parser;
 enum Command {
     /// Change the voice in a recording, and drop its tags
     Anonymize(anonymize::Arguments),
+    /// Release what sentences mean under local differential privacy, and learn from releases
+    #[cfg(feature = "text")]
+    #[command(subcommand)]
+    Text(Box<text::Command>),
+    /// List, download and verify the models that are not compiled in
+    #[cfg(feature = "text")]
+    #[command(subcommand)]
+    Models(models::Command),
 }
 
 fn run(command: Command) -> Result<()> {
     // With a handler, a write past the limit on file size is an error like any other.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-    gst::init().context("cannot start GStreamer")?;
-    gstspeechprivacy::plugin_register_static()?;
     match command {
-        Command::Anonymize(arguments) => anonymize::run(&arguments),
+        Command::Anonymize(arguments) => {
+            gst::init().context("cannot start GStreamer")?;
+            gstspeechprivacy::plugin_register_static()?;
+            anonymize::run(&arguments)
+        }
+        #[cfg(feature = "text")]
+        Command::Text(command) => command.run(),
+        #[cfg(feature = "text")]
+        Command::Models(command) => command.run(),
     }
 }
 

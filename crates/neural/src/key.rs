@@ -6,7 +6,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::pack::read_at_most;
+use crate::files::{decode, read_at_most};
 
 const MOST_FILE_BYTES: u64 = 1 << 16;
 const DOMAIN: &[u8] = b"gst-speech-privacy voice key 1\0";
@@ -42,7 +42,7 @@ impl Key {
             io::ErrorKind::FileTooLarge => KeyError::Oversized,
             _ => KeyError::Unreadable(cause),
         })?;
-        match crate::text::decode(&bytes) {
+        match decode(&bytes) {
             Some(text) => Self::from_text(&text),
             None => Self::from_bytes(&bytes),
         }

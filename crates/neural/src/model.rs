@@ -86,7 +86,7 @@ impl Stepper {
         self.runner.input(0).copy_from_slice(mels.as_flattened());
         self.runner.run()?;
         for state in FIRST_STATE..FIRST_STATE + self.model.manifest.states.len() {
-            self.runner.exchange(state, state);
+            self.runner.exchange(state);
         }
         let speech = self.runner.output(1)[0];
         let frames = self.runner.output(0);

@@ -14,12 +14,13 @@ use speech_privacy_dsp::EngineError;
 
 use super::CAT;
 use super::backlog::Outgoing;
-use super::events::{self, StreamAlias, Treatment};
+use super::events::{self, Treatment};
 use super::pcm::{self, Pcm};
 use super::processor::Processor;
 use super::settings::{self, OnError, Settings};
 use super::stats::Stats;
 use crate::lock;
+use crate::stream_alias::StreamAlias;
 
 #[derive(Default)]
 pub struct Anonymizer {
@@ -217,7 +218,7 @@ impl BaseTransformImpl for Anonymizer {
             }
             Treatment::NewStream(start) => {
                 self.advance_for_event(Processor::drain);
-                let rebuilt = lock(&self.state).alias.rebuild(start);
+                let rebuilt = lock(&self.state).alias.rebuild(start, gst::StreamType::AUDIO);
                 return self.parent_sink_event(rebuilt);
             }
             Treatment::Withhold => {

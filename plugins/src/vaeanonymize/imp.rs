@@ -8,11 +8,10 @@ use gst_base::subclass::BaseTransformMode;
 use speech_privacy_dsp::{Engine, EngineError};
 use speech_privacy_neural::VaeEngine;
 
-use super::choices::BackendChoice;
-use super::session::Session;
+use super::session::{Session, StartError};
 use super::settings::{self, Settings};
 use crate::anonymizer::{Anonymizer, AnonymizerImpl};
-use crate::lock;
+use crate::{backend, lock};
 
 #[derive(Default)]
 pub struct VaeAnonymize {
@@ -59,9 +58,7 @@ impl ObjectImpl for VaeAnonymize {
 
     fn property(&self, _id: usize, pspec: &glib::ParamSpec) -> glib::Value {
         match pspec.name() {
-            "active-backend" => {
-                self.session().map_or(BackendChoice::Auto, |s| s.backend).to_value()
-            }
+            "active-backend" => backend::active(self.session().map(|session| session.backend)),
             name => lock(&self.settings).get(name),
         }
     }
@@ -89,19 +86,15 @@ impl BaseTransformImpl for VaeAnonymize {
     const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
 
     fn start(&self) -> Result<(), gst::ErrorMessage> {
-        // Held throughout, so that a voice that is set meanwhile finds the session.
+        let at_start = lock(&self.settings).clone();
+        let refusal = |cause: StartError| gst::error_msg!(gst::LibraryError::Settings, ("{cause}"));
+        let session = Arc::new(Session::start(&at_start).map_err(refusal)?);
+        // A voice that was set while the model loaded found no session.
         let settings = lock(&self.settings);
-        let session = Session::start(&settings)
-            .map_err(|cause| gst::error_msg!(gst::LibraryError::Settings, ("{cause}")))?;
-        let session = Arc::clone(lock(&self.session).insert(session.into()));
+        session.change_voice(settings.voice()).map_err(|cause| refusal(cause.into()))?;
+        *lock(&self.session) = Some(Arc::clone(&session));
         drop(settings);
-        for why in &session.passed_over {
-            gst::element_imp_warning!(
-                self,
-                gst::LibraryError::Init,
-                ("An ONNX Runtime was passed over: {why}")
-            );
-        }
+        backend::warn_of(&session.passed_over, self.obj().upcast_ref());
         self.parent_start()
     }
 

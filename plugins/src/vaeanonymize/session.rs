@@ -6,11 +6,10 @@ use std::time::Duration;
 use speech_privacy_dsp::EngineError;
 use speech_privacy_dsp::vocoder::VocoderKind;
 use speech_privacy_neural::{
-    Backend, BackendError, Key, KeyError, Model, OnnxRuntime, Pack, PackError, Prosody, VaeEngine,
+    BackendChoice, BackendError, Key, KeyError, Model, Pack, PackError, Prosody, VaeEngine,
     VoiceChoice, VoiceControl, VoiceError,
 };
 
-use super::choices::BackendChoice;
 use super::settings::Settings;
 
 #[derive(Debug, thiserror::Error)]
@@ -19,8 +18,6 @@ pub enum StartError {
     Pack(#[from] PackError),
     #[error("The model cannot be run: {0}")]
     Backend(#[from] BackendError),
-    #[error("No usable ONNX Runtime was found{0}. Use backend=builtin, or set onnxruntime-path")]
-    NoOnnxRuntime(String),
     #[error("No voice can be chosen: {0}")]
     Voice(#[from] VoiceError),
     #[error("No voice can be chosen: {0}")]
@@ -51,28 +48,12 @@ fn key(settings: &Settings) -> Result<Option<Key>, StartError> {
     })
 }
 
-fn backend(
-    settings: &Settings,
-    passed_over: &mut Vec<BackendError>,
-) -> Result<Backend, StartError> {
-    if settings.backend == BackendChoice::Builtin {
-        return Ok(Backend::Builtin);
-    }
-    match OnnxRuntime::find(settings.onnxruntime_path.as_deref(), |why| passed_over.push(why)) {
-        Some(runtime) => Ok(Backend::OnnxRuntime(runtime)),
-        None if settings.backend == BackendChoice::Auto => Ok(Backend::Builtin),
-        None => Err(StartError::NoOnnxRuntime(
-            passed_over.iter().map(|why| format!(" ({why})")).collect(),
-        )),
-    }
-}
-
 impl Session {
     pub fn start(settings: &Settings) -> Result<Self, StartError> {
         let key = key(settings)?;
         let pack = settings.model.as_deref().map_or_else(|| Ok(Pack::default_vae()), Pack::open)?;
         let mut passed_over = Vec::new();
-        let backend = backend(settings, &mut passed_over)?;
+        let backend = settings.backend.resolve(&mut passed_over)?;
         let load = std::panic::AssertUnwindSafe(|| Model::load(pack, backend));
         let model = std::panic::catch_unwind(load).map_err(|_| StartError::Panicked)??;
         let named = VoiceChoice::named(settings.voice(), &model)?;
@@ -81,10 +62,7 @@ impl Session {
             control: VoiceControl::new(key.map_or(named, VoiceChoice::from)),
             vocoder: settings.vocoder,
             prosody: settings.prosody,
-            backend: match backend {
-                Backend::Builtin => BackendChoice::Builtin,
-                Backend::OnnxRuntime(_) => BackendChoice::OnnxRuntime,
-            },
+            backend: backend.into(),
             model,
             passed_over,
         })

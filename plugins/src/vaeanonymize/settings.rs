@@ -7,7 +7,8 @@ use gst::prelude::*;
 use speech_privacy_dsp::vocoder;
 use speech_privacy_neural as neural;
 
-use super::choices::{BackendChoice, Prosody, VocoderKind};
+use super::choices::{Prosody, VocoderKind};
+use crate::backend::BackendSettings;
 
 const DEFAULT_VOICE: &str = "neutral";
 
@@ -15,8 +16,7 @@ const DEFAULT_VOICE: &str = "neutral";
 #[derive(Clone, Default)]
 pub struct Settings {
     pub model: Option<PathBuf>,
-    pub backend: BackendChoice,
-    pub onnxruntime_path: Option<PathBuf>,
+    pub backend: BackendSettings,
     pub vocoder: vocoder::VocoderKind,
     pub prosody: neural::Prosody,
     voice: Option<String>,
@@ -27,7 +27,7 @@ pub struct Settings {
 pub fn properties() -> Vec<glib::ParamSpec> {
     let defaults = Settings::default();
     let text = |name, nick, blurb| glib::ParamSpecString::builder(name).nick(nick).blurb(blurb);
-    vec![
+    [
         text("voice", "Voice", "neutral, deep, bright, warm, clear or random; a key overrides it")
             .default_value(DEFAULT_VOICE)
             .mutable_playing()
@@ -52,20 +52,10 @@ pub fn properties() -> Vec<glib::ParamSpec> {
         text("model", "Model", "The folder of a model pack, in place of the one compiled in")
             .mutable_ready()
             .build(),
-        glib::ParamSpecEnum::builder_with_default("backend", defaults.backend)
-            .nick("Back end")
-            .blurb("What runs the model")
-            .mutable_ready()
-            .build(),
-        text("onnxruntime-path", "ONNX Runtime path", "The library file to try first")
-            .mutable_ready()
-            .build(),
-        glib::ParamSpecEnum::builder_with_default("active-backend", BackendChoice::Auto)
-            .nick("Active back end")
-            .blurb("The back end in use, or auto while the element is stopped")
-            .read_only()
-            .build(),
     ]
+    .into_iter()
+    .chain(BackendSettings::properties())
+    .collect()
 }
 
 impl Settings {
@@ -83,9 +73,7 @@ impl Settings {
             "prosody" => self.prosody = value.get::<Prosody>().expect(CHECKED).into(),
             "vocoder" => self.vocoder = value.get::<VocoderKind>().expect(CHECKED).into(),
             "model" => self.model = path(),
-            "backend" => self.backend = value.get().expect(CHECKED),
-            "onnxruntime-path" => self.onnxruntime_path = path(),
-            name => unreachable!("no writable property {name}"),
+            name => self.backend.set(name, value),
         }
     }
 
@@ -96,9 +84,7 @@ impl Settings {
             "prosody" => Prosody::from(self.prosody).to_value(),
             "vocoder" => VocoderKind::from(self.vocoder).to_value(),
             "model" => self.model.to_value(),
-            "backend" => self.backend.to_value(),
-            "onnxruntime-path" => self.onnxruntime_path.to_value(),
-            name => unreachable!("no readable property {name}"),
+            name => self.backend.get(name),
         }
     }
 }

@@ -46,12 +46,12 @@ impl Draft {
         Ok(())
     }
 
-    pub(super) fn file(&self) -> &File {
+    pub fn file(&self) -> &File {
         &self.file
     }
 
     /// The start of a message about this output.
-    pub(super) fn failure(&self) -> String {
+    pub fn failure(&self) -> String {
         failure(&self.name)
     }
 

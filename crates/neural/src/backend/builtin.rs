@@ -13,6 +13,11 @@ pub struct Loaded {
     output_ids: Vec<NodeId>,
 }
 
+/// rten always runs in a pool, and its global one would spread a step over all cores.
+pub fn on_one_thread() -> RunOptions {
+    RunOptions::default().with_thread_pool(Some(Arc::new(ThreadPool::with_num_threads(1))))
+}
+
 impl Loaded {
     pub fn new(onnx: &[u8], signature: &Signature) -> Result<Self, BackendError> {
         // Only what the pack format allows, so that the rest is left out of the plugin.
@@ -37,8 +42,7 @@ impl Graph for Loaded {
         Ok(Box::new(Tensors {
             inputs: zeros(&self.signature.inputs),
             outputs: zeros(&self.signature.outputs),
-            // rten always runs in a pool, and its global one would spread a step over all cores.
-            thread: Arc::new(ThreadPool::with_num_threads(1)),
+            options: on_one_thread(),
             graph: self,
         }))
     }
@@ -46,7 +50,7 @@ impl Graph for Loaded {
 
 struct Tensors {
     graph: Arc<Loaded>,
-    thread: Arc<ThreadPool>,
+    options: RunOptions,
     inputs: Vec<Vec<f32>>,
     outputs: Vec<Vec<f32>>,
 }
@@ -66,8 +70,7 @@ impl Runner for Tensors {
         for ((&id, port), values) in input_ids.iter().zip(&signature.inputs).zip(&self.inputs) {
             inputs.push((id, ValueView::from_shape(&port.shape, values).map_err(failed)?.into()));
         }
-        let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.thread)));
-        let results = model.run(inputs, output_ids, Some(options)).map_err(failed)?;
+        let results = model.run(inputs, output_ids, Some(self.options.clone())).map_err(failed)?;
         for ((result, slot), port) in
             results.into_iter().zip(&mut self.outputs).zip(&signature.outputs)
         {
@@ -79,7 +82,7 @@ impl Runner for Tensors {
         Ok(())
     }
 
-    fn exchange(&mut self, output: usize, input: usize) {
-        std::mem::swap(&mut self.outputs[output], &mut self.inputs[input]);
+    fn exchange(&mut self, index: usize) {
+        std::mem::swap(&mut self.outputs[index], &mut self.inputs[index]);
     }
 }

@@ -1,11 +1,15 @@
 //! The libraries that run a pack's graph.
 
 mod builtin;
+mod choice;
 mod library;
 mod onnxruntime;
+#[cfg(feature = "text")]
+pub(crate) mod tokens;
 
 use std::sync::Arc;
 
+pub use self::choice::BackendChoice;
 pub use self::library::OnnxRuntime;
 
 /// What runs the graph.
@@ -56,8 +60,8 @@ pub(crate) trait Runner: Send {
     fn input(&mut self, index: usize) -> &mut [f32];
     fn output(&mut self, index: usize) -> &mut [f32];
     fn run(&mut self) -> Result<(), BackendError>;
-    /// Swaps an output with an input of the same shape, which carries state on with no copy.
-    fn exchange(&mut self, output: usize, input: usize);
+    /// Swaps an output with the input at its index, which carries state on with no copy.
+    fn exchange(&mut self, index: usize);
 }
 
 impl Backend {

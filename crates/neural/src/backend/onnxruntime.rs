@@ -18,25 +18,26 @@ pub struct Loaded {
     output_names: Vec<CString>,
 }
 
+pub fn session(library: OnnxRuntime, onnx: &[u8]) -> ort::Result<Session> {
+    Session::builder(library.0)?
+        .with_intra_threads(1)?
+        .with_inter_threads(1)?
+        .with_intra_op_spinning(false)?
+        .with_log_level(LogLevel::Fatal)?
+        .commit_from_memory(onnx)
+}
+
 impl Loaded {
     pub fn new(
         library: OnnxRuntime,
         onnx: &[u8],
         signature: &Signature,
     ) -> Result<Self, BackendError> {
-        let session = || -> ort::Result<Session> {
-            Session::builder(library.0)?
-                .with_intra_threads(1)?
-                .with_inter_threads(1)?
-                .with_intra_op_spinning(false)?
-                .with_log_level(LogLevel::Fatal)?
-                .commit_from_memory(onnx)
-        };
         let names = |ports: &[Port]| -> Result<Vec<_>, _> {
             ports.iter().map(|port| CString::new(port.name.as_str()).map_err(failed)).collect()
         };
         Ok(Self {
-            session: session().map_err(failed)?,
+            session: session(library, onnx).map_err(failed)?,
             signature: signature.clone(),
             input_names: names(&signature.inputs)?,
             output_names: names(&signature.outputs)?,
@@ -96,7 +97,7 @@ impl Runner for Tensors {
         }
     }
 
-    fn exchange(&mut self, output: usize, input: usize) {
-        std::mem::swap(&mut self.outputs[output], &mut self.inputs[input]);
+    fn exchange(&mut self, index: usize) {
+        std::mem::swap(&mut self.outputs[index], &mut self.inputs[index]);
     }
 }

@@ -3,13 +3,14 @@
 mod manifest;
 
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 pub(crate) use self::manifest::*;
+use crate::files::{decode, read_at_most};
 
 const MANIFEST_FILE: &str = "manifest.json";
 const MODEL_FILE: &str = "model.onnx";
@@ -73,20 +74,6 @@ impl Pack {
     }
 }
 
-/// Reads a regular file, so that a pipe or a device cannot hang a state change.
-pub(crate) fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.len() > most_bytes {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    std::fs::File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 fn read(path: &Path, most_mib: u64) -> Result<Vec<u8>, PackError> {
     read_at_most(path, most_mib << 20).map_err(|cause| match cause.kind() {
         io::ErrorKind::FileTooLarge => PackError::Oversized { path: path.into(), most_mib },
@@ -102,7 +89,7 @@ fn parse_manifest(bytes: &[u8], path: &Path) -> Result<Manifest, PackError> {
     }
 
     let invalid = |fault: String| PackError::Invalid { path: path.into(), fault };
-    let text = crate::text::decode(bytes).ok_or_else(|| invalid("it is not text".into()))?;
+    let text = decode(bytes).ok_or_else(|| invalid("it is not text".into()))?;
     let Version { format_version: version } =
         serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
     if version > FORMAT_VERSION {

@@ -1,0 +1,123 @@
+//! The sentences in a file, and their labels.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use encoding_rs::Encoding;
+use serde_json::Value;
+
+use super::files;
+use super::table::{self, Row};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A sentence on each line
+    Lines,
+    Csv,
+    Tsv,
+    /// A JSON object on each line
+    Jsonl,
+}
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// The sentences, or - for standard input
+    pub input: PathBuf,
+    /// Otherwise it follows from the file's name, and is lines for any but .csv, .tsv and .jsonl
+    #[arg(long)]
+    format: Option<Format>,
+    /// The column or key with the text, or its number in a table with no header [default: text]
+    #[arg(long, visible_alias = "text-column")]
+    column: Option<String>,
+    /// The column or key with the label, or its number
+    #[arg(long, value_name = "COLUMN")]
+    pub label_column: Option<String>,
+    /// Such as windows-1252, for a file that is not UTF-8 and has no byte order mark
+    #[arg(long, value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).context("no encoding has that name")
+}
+
+pub struct Sentence {
+    pub line: usize,
+    pub text: String,
+    pub label: Option<String>,
+}
+
+fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+}
+
+fn json_row((number, line): (usize, &str), keys: &[&str]) -> Result<Row> {
+    // The parser's own message might quote the text.
+    let object: serde_json::Map<_, _> =
+        serde_json::from_str(line.trim_start_matches('\u{feff}'))
+            .map_err(|_| anyhow!("line {number} is not a JSON object"))?;
+    let cell = |&key: &&str| {
+        let alike =
+            || object.iter().find(|(name, _)| table::is_named(name, key)).map(|(_, value)| value);
+        Ok(match object.get(key).or_else(alike) {
+            None => bail!("line {number} has no {key:?}"),
+            Some(Value::String(text)) => text.trim().to_owned(),
+            Some(Value::Null) => String::new(),
+            Some(plain @ (Value::Number(_) | Value::Bool(_))) => plain.to_string(),
+            Some(_) => bail!("{key:?} on line {number} is not text"),
+        })
+    };
+    Ok((number, keys.iter().map(cell).collect::<Result<_>>()?))
+}
+
+impl Source {
+    fn format(&self) -> Format {
+        let extension = self.input.extension().unwrap_or_default().to_ascii_lowercase();
+        self.format.unwrap_or(match extension.to_str() {
+            Some("csv") => Format::Csv,
+            Some("tsv" | "tab") => Format::Tsv,
+            Some("jsonl" | "ndjson" | "json") => Format::Jsonl,
+            // Only a table has columns.
+            _ if self.column.is_some() || self.label_column.is_some() => Format::Tsv,
+            _ => Format::Lines,
+        })
+    }
+
+    fn rows(&self) -> Result<Vec<Row>> {
+        let text = files::read(&self.input, self.encoding)?;
+        let columns =
+            [Some(self.column.as_deref().unwrap_or("text")), self.label_column.as_deref()];
+        let columns: Vec<_> = columns.into_iter().flatten().collect();
+        match self.format() {
+            Format::Lines => {
+                ensure!(self.column.is_none() && columns.len() == 1, "plain lines have no columns");
+                Ok(numbered_lines(&text)
+                    .map(|(number, line)| (number, vec![line.into()]))
+                    .collect())
+            }
+            Format::Csv => table::read(&text, &columns, b','),
+            Format::Tsv => table::read(&text, &columns, b'\t'),
+            Format::Jsonl => numbered_lines(&text).map(|line| json_row(line, &columns)).collect(),
+        }
+    }
+
+    fn sentences(&self) -> Result<Vec<Sentence>> {
+        let mut sentences = Vec::new();
+        for (line, cells) in self.rows()? {
+            let mut cells = cells.into_iter();
+            let (text, label) = (cells.next().unwrap_or_default(), cells.next());
+            if text.is_empty() {
+                eprintln!("speech-privacy: line {line} has no text, and is skipped");
+                continue;
+            }
+            ensure!(label.as_deref() != Some(""), "line {line} has no label");
+            sentences.push(Sentence { line, text, label });
+        }
+        ensure!(!sentences.is_empty(), "it holds no sentence");
+        Ok(sentences)
+    }
+
+    pub fn read(&self) -> Result<Vec<Sentence>> {
+        self.sentences().with_context(|| format!("cannot read {}", files::name_of(&self.input)))
+    }
+}

@@ -1,0 +1,130 @@
+//! Columns of a CSV or TSV table, as spreadsheets and people save them.
+
+use anyhow::{Context, Result, bail, ensure};
+
+const DELIMITERS: [u8; 4] = *b"\t;,|";
+/// A header may have a title and notes above it.
+const HEADER_WITHIN_ROWS: usize = 30;
+
+/// A line's number, and its cells.
+pub type Row = (usize, Vec<String>);
+
+/// Whether two names of a column are the same to a person.
+pub fn is_named(cell: &str, name: &str) -> bool {
+    let letters = |text: &str| -> String {
+        text.chars()
+            .filter(|letter| letter.is_alphanumeric())
+            .flat_map(char::to_lowercase)
+            .collect()
+    };
+    letters(cell) == letters(name)
+}
+
+fn line_at(text: &str, byte: usize) -> usize {
+    text.as_bytes()[..byte].split(|&byte| byte == b'\n').count()
+}
+
+/// Where a quoted cell starts that does not end as one. The csv crate would read on in silence.
+fn stray_quote(text: &str, delimiter: u8) -> Option<usize> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let ends_cell = |byte: &u8| [delimiter, b'\n'].contains(byte);
+    while at < bytes.len() {
+        let start = at;
+        // A doubled quote closes the cell and opens it again.
+        while bytes.get(at) == Some(&b'"') {
+            let Some(length) = bytes[at + 1..].iter().position(|&byte| byte == b'"') else {
+                return Some(start);
+            };
+            at += length + 2;
+        }
+        let rest = bytes[at..].split(ends_cell).next().unwrap_or_default();
+        if at > start && !rest.trim_ascii().is_empty() {
+            return Some(start);
+        }
+        at += rest.len() + 1;
+    }
+    None
+}
+
+/// Tab-separated files often have no quoting at all, and then a quote is just a letter.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
+    let is_quoted = delimiter != b'\t' || stray_quote(text, delimiter).is_none();
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).quoting(is_quoted).has_headers(false).flexible(true);
+    let records = builder.from_reader(text.as_bytes()).into_records();
+    let rows = records.map(|record| {
+        let record = record.expect("text in memory is readable");
+        let position = record.position().expect("a record that was read has one");
+        let blank_lines =
+            text[position.byte() as usize..].bytes().take_while(|&byte| byte == b'\n');
+        let cells = record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>();
+        (position.line() as usize + blank_lines.count(), cells)
+    });
+    rows.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
+}
+
+struct Layout {
+    delimiter: u8,
+    /// Empty if there is none.
+    header: Row,
+    places: Vec<usize>,
+}
+
+fn by_header(text: &str, names: &[&str], usual: u8) -> Result<Layout> {
+    let layout = |delimiter| {
+        let layouts = rows(text, delimiter).take(HEADER_WITHIN_ROWS).filter_map(|header| {
+            let place = |name: &&str| header.1.iter().position(|cell| is_named(cell, name));
+            let places = names.iter().map(place).collect::<Option<_>>()?;
+            Some(Layout { delimiter, header, places })
+        });
+        // A title may be a column's name, but is never wider than the header.
+        layouts.min_by_key(|layout| std::cmp::Reverse(layout.header.1.len()))
+    };
+    let layouts = DELIMITERS.into_iter().filter_map(layout);
+    layouts.max_by_key(|layout| (layout.header.1.len(), layout.delimiter == usual)).with_context(|| {
+        format!("no header has the columns {names:?}; name them, or give their numbers if there is no header")
+    })
+}
+
+/// The delimiter is the one that splits the first rows most evenly.
+fn by_numbers(text: &str, places: Vec<usize>, usual: u8) -> Layout {
+    let splits_evenly = |&delimiter: &u8| {
+        let widths: Vec<_> =
+            rows(text, delimiter).take(HEADER_WITHIN_ROWS).map(|row| row.1.len()).collect();
+        widths.iter().all(|&width| width > 1 && width == widths[0])
+    };
+    let delimiter = DELIMITERS.into_iter().find(splits_evenly).unwrap_or(usual);
+    Layout { delimiter, header: Row::default(), places }
+}
+
+/// The cells of `columns`, which are all names, or all numbers from 1 in a table with no header.
+/// `usual` is the delimiter that the file's name suggests.
+pub fn read(text: &str, columns: &[&str], usual: u8) -> Result<Vec<Row>> {
+    let place = |column: &&str| column.parse::<usize>().ok()?.checked_sub(1);
+    let Layout { delimiter, header: (header_line, header), places } =
+        match columns.iter().map(place).collect() {
+            Some(places) => by_numbers(text, places, usual),
+            None => by_header(text, columns, usual)?,
+        };
+    if let Some(byte) = stray_quote(text, delimiter).filter(|_| delimiter != b'\t') {
+        bail!("line {} has a quote that is not closed at the end of its cell", line_at(text, byte));
+    }
+    for name in columns {
+        let count = header.iter().filter(|cell| is_named(cell, name)).count();
+        ensure!(count <= 1, "{count} columns are named {name:?}");
+    }
+    let body =
+        rows(text, delimiter).filter(|(line, cells)| *line > header_line && *cells != header);
+    body.map(|(line, cells)| {
+        ensure!(
+            header.is_empty() || cells.iter().skip(header.len()).all(String::is_empty),
+            "line {line} has more cells than the header; quote a text that holds {:?}",
+            char::from(delimiter)
+        );
+        Ok((
+            line,
+            places.iter().map(|&place| cells.get(place).cloned().unwrap_or_default()).collect(),
+        ))
+    })
+    .collect()
+}

@@ -1,0 +1,39 @@
+//! Principal components, by orthogonal iteration.
+
+use ndarray::{Array2, Axis};
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+
+use super::{Affine, mean_row, normalize};
+use crate::{Invalid, require};
+
+const ITERATIONS: usize = 60;
+
+pub fn principal_components(
+    rows: &Array2<f32>,
+    count: usize,
+    random: &mut impl Rng,
+) -> Result<Affine, Invalid> {
+    let mean = mean_row(rows);
+    let centred = rows - &mean;
+    let scatter = centred.t().dot(&centred);
+    let total = scatter.diag().sum();
+    require!(total > 1e-6, "the sentences are all alike");
+    // The ridge keeps the axes apart where the rows span fewer dimensions.
+    let scatter = scatter / total + Array2::<f32>::eye(mean.len()) * 1e-4;
+    let mut axes =
+        Array2::from_shape_simple_fn((count, mean.len()), || random.sample(StandardNormal));
+    for _ in 0..ITERATIONS {
+        axes = axes.dot(&scatter);
+        for index in 0..count {
+            let (earlier, mut later) = axes.view_mut().split_at(Axis(0), index);
+            let mut axis = later.row_mut(0);
+            for other in earlier.rows() {
+                let shared = axis.dot(&other);
+                axis.scaled_add(-shared, &other);
+            }
+            normalize(axis);
+        }
+    }
+    Ok(Affine::unbiased(axes).after_scaling(&mean, 1.0))
+}

@@ -1,0 +1,36 @@
+//! Reading the files that users name.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Reads a regular file, so that a pipe or a device cannot hang a state change.
+pub fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > most_bytes {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    std::fs::File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, []) = rest.as_chunks() else { return None };
+        char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect()
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(str::to_owned),
+    }
+}
+
+/// Reads a regular file of text, however an editor saved it.
+pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<String> {
+    decode(&read_at_most(path, most_bytes)?).ok_or_else(|| io::Error::other("it is not text"))
+}

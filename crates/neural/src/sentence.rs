@@ -1,0 +1,75 @@
+//! What a sentence means, as a unit vector.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::backend::tokens::TokenGraph;
+use crate::published::{MINILM, MINILM_GRAPH, MINILM_TOKENIZER, PublishedFile};
+use crate::tokenizer::Tokenizer;
+use crate::{Backend, BackendError};
+
+/// The most that the model was trained on.
+const MOST_TOKENS: usize = 256;
+
+/// Why there is no embedding. It never quotes the text.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum EmbedderError {
+    #[error("cannot use {path:?}: {cause}. Run `speech-privacy models get {}`", MINILM.name)]
+    File { path: PathBuf, cause: io::Error },
+    #[error("the text is over the limit of {} bytes", Embedder::MOST_BYTES)]
+    TooManyBytes,
+    #[error("the text is over the limit of {MOST_TOKENS} tokens, which is about 200 words")]
+    TooManyTokens,
+    #[error(transparent)]
+    Backend(#[from] BackendError),
+}
+
+/// all-MiniLM-L6-v2 on a back end.
+pub struct Embedder {
+    tokenizer: Tokenizer,
+    graph: TokenGraph,
+}
+
+impl Embedder {
+    /// The number of values in an embedding.
+    pub const WIDTH: usize = 384;
+    /// The longest text.
+    pub const MOST_BYTES: usize = 4096;
+
+    /// Loads the model from `folder`, or from where `speech-privacy models get` puts it.
+    pub fn load(folder: Option<&Path>, backend: Backend) -> Result<Self, EmbedderError> {
+        let folder = folder.filter(|&folder| folder != MINILM.name || folder.is_dir());
+        let folder = folder.map_or_else(|| MINILM.folder(), PathBuf::from);
+        let read = |file: &PublishedFile| {
+            let path = folder.join(file.path);
+            file.read(&path).map_err(|cause| EmbedderError::File { path, cause })
+        };
+        let tokenizer = Tokenizer::from_json(&read(&MINILM_TOKENIZER)?)?;
+        Ok(Self { tokenizer, graph: TokenGraph::load(backend, read(&MINILM_GRAPH)?)? })
+    }
+
+    fn tokens(&self, text: &str) -> Result<Vec<i32>, EmbedderError> {
+        if text.len() > Self::MOST_BYTES {
+            return Err(EmbedderError::TooManyBytes);
+        }
+        let tokens = self.tokenizer.tokens(text)?;
+        if tokens.len() > MOST_TOKENS { Err(EmbedderError::TooManyTokens) } else { Ok(tokens) }
+    }
+
+    /// Fails for the texts that [`Self::embed`] refuses, and much sooner.
+    pub fn check(&self, text: &str) -> Result<(), EmbedderError> {
+        self.tokens(text).map(drop)
+    }
+
+    /// The direction of the mean of the tokens' last states.
+    pub fn embed(&mut self, text: &str) -> Result<[f32; Self::WIDTH], EmbedderError> {
+        let states = self.graph.run(&self.tokens(text)?)?;
+        let mut sum = [0.0; Self::WIDTH];
+        for state in states.chunks(Self::WIDTH) {
+            sum.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);
+        }
+        let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt();
+        Ok(sum.map(|value| value / length))
+    }
+}
