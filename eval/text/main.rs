@@ -44,6 +44,15 @@ fn rows() -> Vec<(Via, Settings)> {
         (via, Settings { mechanism, epsilon, lambda, max_true_epsilon, ..Settings::default() })
     };
     let mut rows = Vec::new();
+    for (via, mechanism) in [
+        (Via::Labels, Mechanism::Label),
+        (Via::Codebook(16), Mechanism::Codebook),
+        (Via::Discriminant, Mechanism::PrivUnit),
+        (Via::Principal(8), Mechanism::PrivUnit),
+        (Via::Nothing, Mechanism::PrivUnit),
+    ] {
+        rows.extend([1.0, 4.0, 8.0].map(|epsilon| row(via, mechanism, epsilon, 1.0)));
+    }
     for (mechanism, lambdas) in
         [(Mechanism::Sue, &[1.0][..]), (Mechanism::Oue, &[1.0]), (Mechanism::Ome, &LAMBDAS)]
     {
@@ -53,15 +62,8 @@ fn rows() -> Vec<(Via, Settings)> {
             );
         }
     }
-    for (via, mechanism) in [
-        (Via::Nothing, Mechanism::PrivUnit),
-        (Via::Principal(8), Mechanism::PrivUnit),
-        (Via::Discriminant, Mechanism::PrivUnit),
-        (Via::Codebook(16), Mechanism::Codebook),
-        (Via::Labels, Mechanism::Label),
-    ] {
-        rows.extend([1.0, 4.0, 8.0].map(|epsilon| row(via, mechanism, epsilon, 1.0)));
-    }
+    let (via, ome) = row(Via::Nothing, Mechanism::Ome, 1.0, 100.0);
+    rows.push((via, Settings { dimensions: Some(Embedder::WIDTH), bits: 10, ..ome }));
     rows
 }
 
@@ -84,6 +86,9 @@ fn compare(tasks: &[Task]) -> Result<()> {
             cells.push(scoring::private(task, &privatizer, seed as u64)?);
         }
         let name = match settings.mechanism {
+            Mechanism::Ome if settings.dimensions.is_some() => {
+                format!("`ome`, λ = {}, whole embedding, 10 bits", settings.lambda)
+            }
             Mechanism::Ome => format!("`ome`, λ = {}", settings.lambda),
             Mechanism::PrivUnit | Mechanism::Codebook => format!("`{}`, {via}", settings.mechanism),
             mechanism => format!("`{mechanism}`"),

@@ -43,7 +43,7 @@ pub fn report(corpus: &Corpus) -> Result<()> {
         }
         let seconds = start.elapsed().as_secs_f64();
         let rate = embeddings.len() as f64 / seconds;
-        println!("| `{mechanism}` | {rate:.0} | {:.1}% |", 100.0 * seconds / quickest);
+        println!("| `{mechanism}` | {rate:.0} | {:.2}% |", 100.0 * seconds / quickest);
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! A corpus, split into public examples for fitting and private ones for release.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 
@@ -41,7 +43,7 @@ struct Public {
     embeddings: Array2<f32>,
     labels: Vec<String>,
     /// The slowest fit, and the one that most rows use.
-    components: std::cell::OnceCell<(usize, Fit)>,
+    components: RefCell<HashMap<usize, Fit>>,
 }
 
 pub struct Task {
@@ -98,13 +100,9 @@ impl Task {
         let Public { embeddings, labels, components } = &*self.public;
         Ok(Some(match via {
             Via::Nothing => return Ok(None),
-            Via::Principal(count) => match components.get().filter(|kept| kept.0 == count) {
-                Some((_, fit)) => fit.clone(),
-                None => {
-                    let fit = Fit::principal(embeddings, count)?;
-                    components.get_or_init(|| (count, fit.clone()));
-                    fit
-                }
+            Via::Principal(count) => match components.borrow_mut().entry(count) {
+                Entry::Occupied(kept) => kept.get().clone(),
+                Entry::Vacant(slot) => slot.insert(Fit::principal(embeddings, count)?).clone(),
             },
             Via::Discriminant => Fit::discriminant(embeddings, labels)?,
             Via::Labels => Fit::label_model(embeddings, labels)?,

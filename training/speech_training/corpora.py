@@ -11,9 +11,9 @@ from speech_eval.cache import digest_of
 from speech_eval.corpus import AUDIO_SUFFIXES, COLUMNS, SEXES
 from speech_eval.tables import MissingColumns, read_table, read_text, tidy
 
+from . import held_out
 from .errors import TrainingError
 
-HELD_OUT_SUBSETS = ("dev-clean", "test-clean", "test-other")
 LIBRISPEECH_NAME = re.compile(r"(\d+)-\d+-\d{4}")
 
 
@@ -82,9 +82,9 @@ def read_clips(folder: Path) -> list[Clip]:
         identity, subset = str(path.relative_to(folder.parent)), ""
         if match := LIBRISPEECH_NAME.fullmatch(path.stem):
             identity, speaker = path.stem, match[1]
-            sex, subset = readers.get(speaker, (sex, ""))
-        if held_out := [name for name in HELD_OUT_SUBSETS if name in (subset, *path.parts)]:
-            raise TrainingError(f"{path} is in {held_out[0]}, which is kept for evaluation")
+            sex, subset = readers.get(speaker, (sex, held_out.SUBSETS.get(speaker, "")))
+        if kept := [name for name in held_out.SPEAKERS if name in (subset, *path.parts)]:
+            raise TrainingError(f"{path} is in {kept[0]}, which is kept for evaluation")
         name = digest_of(identity, path.stat().st_size)[:16]
         clips[identity] = Clip(path, name, speaker, sex, labels.get("text", ""))
     by_speaker = defaultdict(list)

@@ -48,7 +48,7 @@ def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
     add("--cooling-from", type=int, default=3000, help="first step of a falling learning rate")
     add("--divergence", type=float, default=0.03, help="the weight of the KL loss")
     add("--reconstruction", type=float, default=0.1, help="the weight of the paper's other losses")
-    add("--listener", type=float, default=3, help="the weight of the listener's loss")
+    add("--listener", type=float, default=1, help="the weight of the listener's loss")
     add("--seed", type=int, default=1, help="decides every random draw")
     add("--device", default="auto", help="cpu, cuda, or auto")
     add("--jobs", type=_count, default=os.cpu_count(), help="cores to use")

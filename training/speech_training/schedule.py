@@ -1,4 +1,4 @@
-"""What is learnt when: distillation, then the bottleneck, then the private encoder."""
+"""What is learnt when: distillation, the bottleneck, the private encoder and the listener."""
 
 from dataclasses import dataclass
 

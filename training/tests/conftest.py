@@ -16,9 +16,9 @@ ONNX_RUNTIME = next(Path(find_spec("onnxruntime").origin).parent.glob("capi/libo
 
 
 def train(corpus, work, *options):
-    """Steps enough to pass through all three stages, and a checkpoint."""
+    """Steps enough to pass through every stage, and a checkpoint."""
     small = "--size tiny --donor-minutes 0.1 --teacher-steps 12 --crops 2 --steps 60 --device cpu"
-    stages = "--bottleneck-from 10 --private-from 20 --cooling-from 50 --jobs 1"
+    stages = "--bottleneck-from 10 --private-from 20 --listener-from 48 --cooling-from 50 --jobs 1"
     given = ["--corpus", corpus, "--work", work, *small.split(), *stages.split(), *options]
     main([str(word) for word in given])
 

@@ -27,6 +27,12 @@ def test_held_out_speakers_are_refused_under_any_folders_name(tmp_path):
         read_clips(librispeech(tmp_path, "1-7-0000", "3-9-0000"))
 
 
+def test_held_out_speakers_are_known_without_their_list(tmp_path):
+    (tmp_path / "1272-128104-0000.flac").touch()
+    with pytest.raises(TrainingError, match="dev-clean, which is kept for evaluation"):
+        read_clips(tmp_path)
+
+
 def test_a_table_is_optional_and_may_come_from_a_spreadsheet(tmp_path):
     for name in ("a.mp3", "b.MP3", "._a.mp3"):
         (tmp_path / name).touch()

@@ -1,5 +1,6 @@
 //! The sentences in a file, and their labels.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -61,7 +62,7 @@ fn json_row((number, line): (usize, &str), keys: &[&str]) -> Result<Row> {
             || object.iter().find(|(name, _)| table::is_named(name, key)).map(|(_, value)| value);
         Ok(match object.get(key).or_else(alike) {
             None => bail!("line {number} has no {key:?}"),
-            Some(Value::String(text)) => text.trim().to_owned(),
+            Some(Value::String(text)) => text.clone(),
             Some(Value::Null) => String::new(),
             Some(plain @ (Value::Number(_) | Value::Bool(_))) => plain.to_string(),
             Some(_) => bail!("{key:?} on line {number} is not text"),
@@ -102,15 +103,20 @@ impl Source {
     }
 
     fn sentences(&self) -> Result<Vec<Sentence>> {
-        let mut sentences = Vec::new();
+        let (mut sentences, mut spellings) = (Vec::new(), HashMap::new());
         for (line, cells) in self.rows()? {
-            let mut cells = cells.into_iter();
+            let mut cells =
+                cells.iter().map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" "));
             let (text, label) = (cells.next().unwrap_or_default(), cells.next());
             if text.is_empty() {
                 eprintln!("speech-privacy: line {line} has no text, and is skipped");
                 continue;
             }
-            ensure!(label.as_deref() != Some(""), "line {line} has no label");
+            if let Some(label) = &label {
+                ensure!(!label.is_empty(), "line {line} has no label");
+                let first = spellings.entry(label.to_lowercase()).or_insert_with(|| label.clone());
+                ensure!(first == label, "line {line} spells the label {first:?} as {label:?}");
+            }
             sentences.push(Sentence { line, text, label });
         }
         ensure!(!sentences.is_empty(), "it holds no sentence");

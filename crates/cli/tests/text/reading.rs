@@ -53,4 +53,8 @@ fn a_file_that_could_be_misread_is_refused_by_its_line() {
         folder.write(name, bytes);
         refuses(&folder, &format!("text privatize {name} out"), cause);
     }
+    for (label, cause) in [("", "line 3 has no label"), ("Good", "line 3 spells the label")] {
+        folder.write("a.csv", format!("text,label\nFine,good\nNice,{label}\n"));
+        refuses(&folder, "text fit labels a.csv out --label-column label", cause);
+    }
 }

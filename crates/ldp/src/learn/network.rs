@@ -16,7 +16,8 @@ const FEWEST_STEPS: usize = 300;
 const LEARNING_RATE: f32 = 4e-3;
 /// The precision of a normal prior on the weights, for inputs of unit variance.
 const LINEAR_PRIOR: f32 = 100.0;
-const HIDDEN_PRIOR: f32 = 5.0;
+/// With a hidden layer it grows with the inputs, of which most are noise in a wide release.
+const PRIOR_AN_INPUT: f32 = 0.06;
 
 /// Layers with rectifiers between them.
 #[derive(Serialize, Deserialize)]
@@ -63,7 +64,12 @@ impl Network {
                 let weight = || random.sample::<f32, _>(StandardNormal) / (shape.1 as f32).sqrt();
                 Affine::unbiased(Array2::from_shape_simple_fn(shape, weight))
             });
-        Self(layers.into()).trained(rows, labels, HIDDEN_PRIOR, random)
+        Self(layers.into()).trained(
+            rows,
+            labels,
+            PRIOR_AN_INPUT * rows.ncols().min(1000) as f32,
+            random,
+        )
     }
 
     fn trained(
