@@ -20,7 +20,8 @@ def unfinished_copy(work, folder):
 def test_a_run_learns_and_leaves_a_pack_and_plots(work):
     history = load_checkpoint(work / "student.pt")["history"]
     assert history[-1]["voice"] < 0.8 * history[0]["voice"]
-    assert {"divergence", "reconstruction", "private sex"} == history[-1].keys() - history[0].keys()
+    added = history[-1].keys() - history[0].keys()
+    assert added == {"divergence", "reconstruction", "private sex", "listener"}
     assert (work / "losses.png").read_bytes().startswith(b"\x89PNG")
     manifest = json.loads((work / "pack/manifest.json").read_text())
     assert "LibriVox: public domain" in manifest["credits"]
