@@ -70,7 +70,7 @@ struct Layout {
     places: Vec<usize>,
 }
 
-fn by_header(text: &str, names: &[&str], usual: u8) -> Result<Layout> {
+fn by_header(text: &str, names: &[&str]) -> Result<Layout> {
     let layout = |delimiter| {
         let layouts = rows(text, delimiter).take(HEADER_WITHIN_ROWS).filter_map(|header| {
             let place = |name: &&str| header.1.iter().position(|cell| is_named(cell, name));
@@ -80,8 +80,9 @@ fn by_header(text: &str, names: &[&str], usual: u8) -> Result<Layout> {
         // A title may be a column's name, but is never wider than the header.
         layouts.min_by_key(|layout| std::cmp::Reverse(layout.header.1.len()))
     };
+    // A table of one column is read as tab-separated, so that its commas are text.
     let layouts = DELIMITERS.into_iter().filter_map(layout);
-    layouts.max_by_key(|layout| (layout.header.1.len(), layout.delimiter == usual)).with_context(|| {
+    layouts.max_by_key(|layout| (layout.header.1.len(), layout.delimiter == b'\t')).with_context(|| {
         format!("no header has the columns {names:?}; name them, or give their numbers if there is no header")
     })
 }
@@ -104,7 +105,7 @@ pub fn read(text: &str, columns: &[&str], usual: u8) -> Result<Vec<Row>> {
     let Layout { delimiter, header: (header_line, header), places } =
         match columns.iter().map(place).collect() {
             Some(places) => by_numbers(text, places, usual),
-            None => by_header(text, columns, usual)?,
+            None => by_header(text, columns)?,
         };
     if let Some(byte) = stray_quote(text, delimiter).filter(|_| delimiter != b'\t') {
         bail!("line {} has a quote that is not closed at the end of its cell", line_at(text, byte));
@@ -115,7 +116,14 @@ pub fn read(text: &str, columns: &[&str], usual: u8) -> Result<Vec<Row>> {
     }
     let body =
         rows(text, delimiter).filter(|(line, cells)| *line > header_line && *cells != header);
+    let mut first_width = None;
     body.map(|(line, cells)| {
+        let width = *first_width.get_or_insert(cells.len());
+        ensure!(
+            !header.is_empty() || cells.len() == width,
+            "line {line} has {} cells, and the first has {width}",
+            cells.len()
+        );
         ensure!(
             header.is_empty() || cells.iter().skip(header.len()).all(String::is_empty),
             "line {line} has more cells than the header; quote a text that holds {:?}",

@@ -11,7 +11,8 @@ fn a_file_gives_the_same_sentences_however_it_was_saved() {
         |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let titled = "\u{feff}sep=;\r\nText\r\n\r\nID; Text ;\r\n1;\"Café, \"\"please\"\"; now\";\r\n;;\r\n2;Rain?;";
     let jsonl = r#"{"text":"Caf\u00e9, \"please\"; now"}"#.to_owned() + "\n\n{\"Text\":\"Rain?\"}";
-    let cases: [(&str, Vec<u8>, &str); 6] = [
+    let cases: [(&str, Vec<u8>, &str); 7] = [
+        ("one-column.csv", "text\nCafé, \"please\"; now\n\"Rain?\"\n".into(), ""),
         ("old-mac.txt", "Café, \"please\"; now\r\rRain?".into(), ""),
         ("titled.CSV", titled.into(), ""),
         (
@@ -53,6 +54,8 @@ fn a_file_that_could_be_misread_is_refused_by_its_line() {
         folder.write(name, bytes);
         refuses(&folder, &format!("text privatize {name} out"), cause);
     }
+    folder.write("a.csv", "Fine\nWell, yes\n");
+    refuses(&folder, "text privatize a.csv out --column 1", "line 2 has 2 cells");
     for (label, cause) in [("", "line 3 has no label"), ("Good", "line 3 spells the label")] {
         folder.write("a.csv", format!("text,label\nFine,good\nNice,{label}\n"));
         refuses(&folder, "text fit labels a.csv out --label-column label", cause);

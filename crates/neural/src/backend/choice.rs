@@ -32,7 +32,7 @@ impl BackendChoice {
             None => {
                 let causes: String = passed_over.iter().map(|why| format!(" ({why})")).collect();
                 Err(BackendError(format!(
-                    "No usable ONNX Runtime was found{causes}. Use backend=builtin, or set \
+                    "no usable ONNX Runtime was found{causes}. Use backend=builtin, or set \
                      onnxruntime-path"
                 )))
             }
