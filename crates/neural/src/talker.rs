@@ -10,7 +10,7 @@ const STEPS_BEHIND: usize = 12;
 /// Down to here, speech is the main talker's.
 const FULL_LEVEL_WITHIN: f32 = 9.0;
 /// From here down, it is as quiet as it came.
-const TRUE_LEVEL_BELOW: f32 = 17.0;
+const TRUE_LEVEL_BELOW: f32 = 16.0;
 const FASTEST_RISE: f32 = 0.4;
 /// After a lasting drop, as when the microphone is turned down, the new level becomes the main one.
 const SLOW_FALL: f32 = 0.008;
