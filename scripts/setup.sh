@@ -86,10 +86,13 @@ print(*pathlib.Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.1*
   export ORT_DYLIB_PATH ORT_DISABLE_TELEMETRY=1
 }
 
-# The sentence embedder, where the elements look for it.
-need_text_model() {
+# Published models, by name, where the elements look for them.
+need_models() {
+  local name
   build_release
-  "$CARGO_TARGET_DIR/release/speech-privacy" models get all-MiniLM-L6-v2 </dev/null >&2
+  for name; do
+    "$CARGO_TARGET_DIR/release/speech-privacy" models get "$name" </dev/null >&2
+  done
 }
 
 build_release() {

@@ -8,6 +8,7 @@ from speech_eval.errors import EvaluationError
 from .errors import TrainingError
 from .options import STAGES, parse_options
 from .recipe import Recipe
+from .studio.recipe import StudioRecipe
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -15,7 +16,7 @@ def main(arguments: list[str] | None = None) -> None:
     torch.set_num_threads(options.jobs)
     torch.set_flush_denormal(True)
     try:
-        recipe = Recipe(options)
+        recipe = {"vae": Recipe, "studio": StudioRecipe}[options.kind](options)
         for stage in STAGES:
             if stage in options.only:
                 getattr(recipe, stage)()

@@ -32,6 +32,9 @@ class Donor:
     def file(self) -> str:
         return f"en/en_US/{self.name}/medium/en_US-{self.name}-medium.onnx"
 
+    def download(self, suffix: str = "") -> Path:
+        return Path(hf_hub_download(REPOSITORY, self.file + suffix))
+
 
 DONORS = (Donor("ljspeech", 215, 1.0), Donor("john", 110, 1.15))
 TURNS = (0, 0, 0, 1)
@@ -41,12 +44,12 @@ class Speaker:
     def __init__(self, donor: Donor, seed: int, threads: int) -> None:
         from piper import PiperConfig, PiperVoice
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        self.options = onnxruntime.SessionOptions()
+        self.options.intra_op_num_threads = threads
         onnxruntime.set_seed(seed)
-        settings = Path(hf_hub_download(REPOSITORY, f"{donor.file}.json")).read_text()
+        settings = donor.download(".json").read_text()
         self.voice = PiperVoice(
-            session=onnxruntime.InferenceSession(hf_hub_download(REPOSITORY, donor.file), options),
+            session=onnxruntime.InferenceSession(donor.download(), self.options),
             config=PiperConfig.from_dict(json.loads(settings)),
         )
 
@@ -77,10 +80,15 @@ def disguised(
     return samples + noise * rms(samples) / rms(noise) * 10 ** (-random.uniform(20, 50) / 20)
 
 
-def _turns(texts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+def sentences(texts: Sequence[str]) -> list[str]:
     usable = list(dict.fromkeys(text for text in texts if 30 <= len(text) <= 250))
     if not usable:
         raise TrainingError("the donors need sentences: no corpus has transcripts")
+    return usable
+
+
+def _turns(texts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    usable = sentences(texts)
     for number in range(10**6):
         yield number, TURNS[number % len(TURNS)], usable[number % len(usable)]
 

@@ -27,18 +27,18 @@ def _split(op: Writer, row: str, count: int, width: int) -> list[str]:
     return op.several(count, "Split", row, [width] * count, axis=1)
 
 
-def _gelu(op: Writer, value: str) -> str:
+def gelu(op: Writer, value: str) -> str:
     # Spelled out as the back ends recognize it: the operator itself needs a newer opset.
     gate = op("Add", op("Erf", op("Div", value, 2**0.5)), 1.0)
     return op("Mul", op("Mul", value, gate), 0.5)
 
 
-def _layer_norm(op: Writer, norm: nn.LayerNorm, row: str) -> str:
+def layer_norm(op: Writer, norm: nn.LayerNorm, row: str) -> str:
     return op("LayerNormalization", row, norm.weight, norm.bias, epsilon=norm.eps)
 
 
 def _perceptron(op: Writer, perceptron: Perceptron, row: str) -> str:
-    return op.linear(perceptron.narrow, _gelu(op, op.linear(perceptron.widen, row)))
+    return op.linear(perceptron.narrow, gelu(op, op.linear(perceptron.widen, row)))
 
 
 def _recent(op: Writer, newest: str, *shape: int) -> str:
@@ -61,7 +61,7 @@ def _time_filter(op: Writer, layer: TimeFilter, row: str) -> str:
 def _encoder_layer(op: Writer, layer: EncoderLayer, row: str) -> str:
     width = layer.merge.in_features
     heads, head_width = layer.heads, width // layer.heads
-    normed = _layer_norm(op, layer.attention_norm, row)
+    normed = layer_norm(op, layer.attention_norm, row)
     query, key, value = _split(op, op.linear(layer.query_key_value, normed), 3, width)
     for _ in range(layer.ahead):
         row, query = _delayed(op, row, width), _delayed(op, query, width)
@@ -75,7 +75,7 @@ def _encoder_layer(op: Writer, layer: EncoderLayer, row: str) -> str:
     attended = op("Reshape", op("MatMul", op("Softmax", scores), values), [1, width])
     row = op("Add", row, op.linear(layer.merge, attended))
     row = op("Add", row, _time_filter(op, layer.filter, normed))
-    normed = _layer_norm(op, layer.perceptron_norm, row)
+    normed = layer_norm(op, layer.perceptron_norm, row)
     return op("Add", row, _perceptron(op, layer.perceptron, normed))
 
 
@@ -84,12 +84,12 @@ def _encoder(op: Writer, encoder: ContentEncoder, mels: str) -> str:
     earlier = op.state(2, BANDS)
     four = op("Concat", earlier, op.keep(earlier, mels), axis=0)
     windows = [op("Reshape", _rows(op, four, at, at + 3), [1, 3 * BANDS]) for at in (0, 1)]
-    older, newer = (_gelu(op, op.linear(encoder.first, window)) for window in windows)
+    older, newer = (gelu(op, op.linear(encoder.first, window)) for window in windows)
     three = op("Concat", _delayed(op, newer, width), older, newer, axis=1)
-    row = op("Add", _gelu(op, op.linear(encoder.second, three)), encoder.offset)
+    row = op("Add", gelu(op, op.linear(encoder.second, three)), encoder.offset)
     for layer in encoder.layers:
         row = _encoder_layer(op, layer, row)
-    return _layer_norm(op, encoder.norm, row)
+    return layer_norm(op, encoder.norm, row)
 
 
 def _instance_norm(op: Writer, norm: RunningInstanceNorm, row: str, rate: str | None) -> str:
@@ -109,7 +109,7 @@ def _instance_norm(op: Writer, norm: RunningInstanceNorm, row: str, rate: str | 
 
 
 def _conv_next(op: Writer, block: ConvNext, row: str) -> str:
-    normed = _layer_norm(op, block.norm, _time_filter(op, block.filter, row))
+    normed = layer_norm(op, block.norm, _time_filter(op, block.filter, row))
     return op("Add", row, _perceptron(op, block.perceptron, normed))
 
 
@@ -120,7 +120,7 @@ def _decoder(op: Writer, decoder: Decoder, content: str, code: str, rate: str | 
     row = op("Add", op("Mul", row, scale), shift)
     for block in decoder.blocks:
         row = _conv_next(op, block, row)
-    row = op("Add", op("Mul", _layer_norm(op, decoder.norm, row), last_scale), last_shift)
+    row = op("Add", op("Mul", layer_norm(op, decoder.norm, row), last_scale), last_shift)
     return op("Reshape", op.linear(decoder.exit, row), [2, voice_frames.SIZE])
 
 

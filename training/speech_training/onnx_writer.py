@@ -15,7 +15,7 @@ SMALLEST_QUANTIZED = 100_000
 NEXT = ".next"
 
 
-def _floats(name: str, shape: tuple[int, ...]) -> onnx.ValueInfoProto:
+def _floats(name: str, shape: tuple[int | str, ...]) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
 
 
@@ -57,11 +57,11 @@ class Writer:
     def __call__(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         return self.several(1, kind, *inputs, **attributes)[0]
 
-    def input(self, name: str, *shape: int) -> str:
+    def input(self, name: str, *shape: int | str) -> str:
         self.inputs.append(_floats(name, shape))
         return name
 
-    def output(self, name: str, value: str, *shape: int) -> None:
+    def output(self, name: str, value: str, *shape: int | str) -> None:
         is_taken = value in self.output_names or value in (given.name for given in self.inputs)
         self.output_names[self("Identity", value) if is_taken else value] = name
         self.outputs.append(_floats(name, shape))

@@ -21,10 +21,28 @@ from .timing import DELAY, RATE, STEP
 FORMAT_VERSION = 1
 MODEL_FILE, MANIFEST_FILE = "model.onnx", "manifest.json"
 MODEL_CREDITS = [
-    f"{whisper_start.MODEL}: Radford et al., 2022; MIT",
     f"{content.MODEL}: Baevski et al., 2020; Apache-2.0",
     f"{donors.REPOSITORY} (ljspeech, john): MIT; trained on public-domain speech",
 ]
+
+
+def write_graph(path: Path, graph: onnx.ModelProto) -> dict[str, Any]:
+    """Gives its entry for the manifest."""
+    model = graph.SerializeToString()
+    write_whole(path, model)
+    return {"bytes": len(model), "sha256": hashlib.sha256(model).hexdigest()}
+
+
+def write_manifest(
+    folder: Path,
+    kind: str,
+    fields: dict[str, Any],
+    sources: Sequence[str],
+    training: dict[str, Any],
+) -> None:
+    manifest = {"format_version": FORMAT_VERSION, "kind": kind, **fields}
+    manifest |= {"licence": "MPL-2.0", "credits": list(sources), "training": training}
+    write_whole(folder / MANIFEST_FILE, _an_entry_a_line(manifest).encode())
 
 
 def write_pack(
@@ -32,14 +50,11 @@ def write_pack(
 ) -> None:
     writer = Writer(student.cpu())
     write_step(writer, student)
-    model = writer.finish().SerializeToString()
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "kind": "vae",
+    fields = {
         "rate_hz": RATE,
         "hop": STEP,
         "delay": DELAY,
-        "model": {"bytes": len(model), "sha256": hashlib.sha256(model).hexdigest()},
+        "model": write_graph(folder / MODEL_FILE, writer.finish()),
         "states": [
             {"input": name, "output": name + NEXT, "shape": shape}
             | {"survives_breaks": name in writer.speaker_states}
@@ -50,16 +65,11 @@ def write_pack(
             for donor, code in zip(donors.DONORS, student.donor_codes.tolist(), strict=True)
         ],
         **json.loads(Path(__file__).with_name("voices.json").read_text()),
-        "licence": "MPL-2.0",
-        "credits": [*MODEL_CREDITS, *data_credits],
-        "training": training
-        | {
-            "shape": dataclasses.asdict(student.shape),
-            "norm_strength": student.norm_strength.item(),
-        },
     }
-    write_whole(folder / MODEL_FILE, model)
-    write_whole(folder / MANIFEST_FILE, _an_entry_a_line(manifest).encode())
+    sources = [f"{whisper_start.MODEL}: Radford et al., 2022; MIT", *MODEL_CREDITS, *data_credits]
+    shape, strength = dataclasses.asdict(student.shape), student.norm_strength.item()
+    training = training | {"shape": shape, "norm_strength": strength}
+    write_manifest(folder, "vae", fields, sources, training)
 
 
 def _an_entry_a_line(manifest: dict[str, Any]) -> str:

@@ -65,11 +65,16 @@ class Recipe:
         model, losses = train_teacher(self.donors_path, self.labels_path, count, seed, self.device)
         save_checkpoint(self.teacher_path, {"teacher": model.state_dict(), "losses": losses})
 
-    def student(self) -> None:
+    def trained_teacher(self) -> tuple[Teacher, list[float]]:
+        """With its losses. `--only student` trains one if there is none."""
         self.teacher()
-        options, saved = self.options, load_checkpoint(self.teacher_path)
+        saved = load_checkpoint(self.teacher_path)
         teacher = Teacher().to(self.device).eval().requires_grad_(False)
         teacher.load_state_dict(saved["teacher"])
+        return teacher, saved["losses"]
+
+    def student(self) -> None:
+        options, (teacher, teacher_losses) = self.options, self.trained_teacher()
         lessons = Lessons(options.work, teacher, Surroundings(options.noise, options.rooms))
         torch.manual_seed(options.seed)
         trainer = Trainer(self._untaught_student(lessons), self.student_path, self.device)
@@ -84,7 +89,7 @@ class Recipe:
             options.listener,
         )
         for _ in trainer.run(lessons, schedule, options.crops, options.seed):
-            plot_losses(saved["losses"], trainer.history, options.work / "losses.png")
+            plot_losses(teacher_losses, trainer.history, options.work / "losses.png")
 
     def _untaught_student(self, lessons: Lessons) -> Student:
         if self.first_student:

@@ -14,6 +14,15 @@ impl Progress {
         Self(bar.with_prefix(activity).with_finish(ProgressFinish::AndClear))
     }
 
+    pub fn shown_if(is_shown: bool, activity: &'static str) -> Self {
+        if is_shown { Self::new(activity) } else { Self(ProgressBar::hidden()) }
+    }
+
+    /// Prints a message above the bar.
+    pub fn say(&self, message: &str) {
+        self.0.suspend(|| eprintln!("speech-privacy: {message}"));
+    }
+
     /// Shows a share from 0 to 1.
     pub fn show(&self, share: f64) {
         self.0.set_position(STEPS.min((share * STEPS as f64) as u64));

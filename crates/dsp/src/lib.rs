@@ -5,16 +5,19 @@
 
 #![warn(missing_docs)]
 
+mod block;
 mod engine;
 mod highpass;
 mod history;
 mod limiter;
 pub mod log_mel;
 pub mod pitch;
+pub mod rhythm;
 mod simd;
 mod spectrum;
 mod stream;
 pub mod vocoder;
 
+pub use block::resample_block;
 pub use engine::{Engine, EngineError, Timing};
 pub use stream::{Stream, clean_sample};

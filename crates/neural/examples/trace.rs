@@ -7,21 +7,17 @@ use std::error::Error;
 use std::io::{Read, Write};
 
 use speech_privacy_dsp::log_mel::LogMel;
-use speech_privacy_neural::{Backend, Model, OnnxRuntime, Pack, VoiceChoice};
+use speech_privacy_neural::{BackendChoice, Model, Pack, VoiceChoice};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let [_, pack, backend] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: trace PACK builtin|onnxruntime".into());
     };
-    let backend = match backend.as_str() {
-        "builtin" => Backend::Builtin,
-        _ => Backend::OnnxRuntime(
-            OnnxRuntime::find(None, |why| eprintln!("{why}")).ok_or("no ONNX Runtime was found")?,
-        ),
-    };
-    let model = Model::load(Pack::open(pack.as_ref())?, backend)?;
+    let choice =
+        if backend == "builtin" { BackendChoice::Builtin } else { BackendChoice::OnnxRuntime };
+    let model = Model::load(Pack::open(pack.as_ref())?, choice.resolve(None, &mut Vec::new())?)?;
     let (mut stepper, mut log_mel) = (model.stepper()?, LogMel::default());
-    stepper.speak_as(&VoiceChoice::named("neutral", &model)?.voice(&model, 0));
+    stepper.speak_as(&VoiceChoice::named("neutral", model.voices())?.voice(model.voices(), 0));
 
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes)?;

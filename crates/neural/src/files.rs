@@ -1,7 +1,7 @@
 //! Reading the files that users name.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Reads a regular file, so that a pipe or a device cannot hang a state change.
 pub fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
@@ -33,4 +33,9 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 /// Reads a regular file of text, however an editor saved it.
 pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<String> {
     decode(&read_at_most(path, most_bytes)?).ok_or_else(|| io::Error::other("it is not text"))
+}
+
+/// A variable that names a path, unless it is empty.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from)
 }

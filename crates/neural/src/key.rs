@@ -55,6 +55,14 @@ impl Key {
         Ok(Self(bytes))
     }
 
+    /// The text of another key, which this one and `name` always give, and which tells of neither.
+    pub fn derive(&self, name: &[u8]) -> String {
+        // File systems differ in how they encode accents.
+        let composed = str::from_utf8(name).map(|name| name.nfc().collect::<String>());
+        let name = composed.as_ref().map_or(name, |name| name.as_bytes());
+        format!("{:x}", Sha256::new().chain_update(self.0).chain_update(name).finalize())
+    }
+
     fn from_bytes(bytes: &[u8]) -> Result<Self, KeyError> {
         if bytes.is_empty() {
             return Err(KeyError::Empty);

@@ -1,110 +1,134 @@
-//! A pack on a back end, and one stream's steps through it.
+//! A pack of either kind on a back end.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
-use speech_privacy_dsp::log_mel::BANDS;
+use speech_privacy_dsp::{Engine, EngineError};
 
-use crate::backend::{Backend, BackendError, Graph, Port, Runner, Signature};
-use crate::pack::{FRAMES_A_STEP, Manifest, Pack};
-use crate::shaping::FRAME_VALUES;
+use crate::control::Follower;
+use crate::live::{self, LiveEngine, LiveModel};
+use crate::pack::Contents;
+use crate::published::Unusable;
+use crate::studio::{self, StudioEngine, StudioModel};
+use crate::{Backend, BackendError, Delivery, Pack, Stepper, VoiceControl, Voices};
 
-/// Both lists of a signature have two ports, and then the states.
-const FIRST_STATE: usize = 2;
+/// What the two resamplers add at 8 kHz, where they add most.
+const RESAMPLING: Duration = Duration::from_micros(8450);
 
-struct Shared {
-    sha256: String,
-    backend: Backend,
-    signature: Signature,
-    graph: Weak<dyn Graph>,
+/// The models in use, so that elements with the same pack hold its weights once.
+static SHARED: Mutex<Vec<Weak<Model>>> = Mutex::new(Vec::new());
+
+/// Why a pack cannot be run.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum ModelError {
+    #[error(transparent)]
+    Backend(#[from] BackendError),
+    #[error(transparent)]
+    Published(#[from] Unusable),
+    #[error("a studio pack has its own intonation and vocoder; leave prosody and vocoder unset")]
+    Delivery,
 }
-
-/// The graphs in use, so that elements with the same pack hold its weights once.
-static SHARED: Mutex<Vec<Shared>> = Mutex::new(Vec::new());
 
 /// A pack that is ready to run.
 pub struct Model {
-    pub(crate) manifest: Manifest,
-    graph: Arc<dyn Graph>,
+    sha256: String,
+    backend: Backend,
+    kind: Kind,
 }
 
-fn signature(manifest: &Manifest) -> Signature {
-    let port = |name: &str, shape: &[usize]| Port { name: name.into(), shape: shape.into() };
-    let states = || manifest.states.iter();
-    let inputs = [port("mels", &[FRAMES_A_STEP, BANDS]), port("code", &[1, manifest.code_len()])];
-    let outputs = [port("frames", &[FRAMES_A_STEP, FRAME_VALUES]), port("speech", &[1, 1])];
-    Signature {
-        inputs: inputs.into_iter().chain(states().map(|s| port(&s.input, &s.shape))).collect(),
-        outputs: outputs.into_iter().chain(states().map(|s| port(&s.output, &s.shape))).collect(),
-    }
+enum Kind {
+    Live(Arc<LiveModel>),
+    Studio(Arc<StudioModel>),
 }
 
 impl Model {
-    /// Loads the graph, and runs it once, so that one that does not fit its manifest fails here.
-    pub fn load(pack: Pack, backend: Backend) -> Result<Arc<Self>, BackendError> {
-        let Pack { manifest, graph: onnx } = pack;
-        let (sha256, signature) = (manifest.model.sha256.clone(), signature(&manifest));
+    /// Loads the graphs, and runs them once, so that one that does not fit its manifest fails here.
+    pub fn load(pack: Pack, backend: Backend) -> Result<Arc<Self>, ModelError> {
+        let Pack { sha256, contents } = pack;
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        shared.retain(|entry| entry.graph.strong_count() > 0);
-        let mut alike = shared.iter().filter(|entry| {
-            entry.sha256 == sha256 && entry.backend == backend && entry.signature == signature
-        });
-        let graph = match alike.find_map(|entry| entry.graph.upgrade()) {
-            Some(graph) => graph,
-            None => {
-                let graph = backend.load(&onnx, &signature)?;
-                Arc::clone(&graph).runner()?.run()?;
-                shared.push(Shared { sha256, backend, signature, graph: Arc::downgrade(&graph) });
-                graph
+        shared.retain(|model| model.strong_count() > 0);
+        let mut models = shared.iter().filter_map(Weak::upgrade);
+        if let Some(model) = models.find(|m| m.sha256 == sha256 && m.backend == backend) {
+            return Ok(model);
+        }
+        let kind = match contents {
+            Contents::Live(manifest, graph) => {
+                Kind::Live(LiveModel::load(manifest, &graph, backend)?.into())
+            }
+            Contents::Studio(manifest, graphs) => {
+                Kind::Studio(StudioModel::load(manifest, graphs, backend)?.into())
             }
         };
-        Ok(Arc::new(Self { manifest, graph }))
+        let model = Arc::new(Self { sha256, backend, kind });
+        shared.push(Arc::downgrade(&model));
+        Ok(model)
     }
 
-    /// A stream's way through the model, with nothing remembered yet.
-    pub fn stepper(self: &Arc<Self>) -> Result<Stepper, BackendError> {
-        Ok(Stepper { runner: Arc::clone(&self.graph).runner()?, model: Arc::clone(self) })
+    /// The hash of the pack's manifest, which holds those of its other files.
+    pub fn sha256(&self) -> &str {
+        &self.sha256
+    }
+
+    /// The voices that it offers.
+    pub fn voices(&self) -> &Voices {
+        match &self.kind {
+            Kind::Live(model) => &model.manifest.voices,
+            Kind::Studio(model) => &model.manifest.voices,
+        }
+    }
+
+    /// Fails if this model cannot speak that way.
+    pub fn check(&self, delivery: Delivery) -> Result<(), ModelError> {
+        let is_possible = matches!(self.kind, Kind::Live(_)) || delivery == Delivery::default();
+        is_possible.then_some(()).ok_or(ModelError::Delivery)
+    }
+
+    /// An engine that speaks in the voice that `control` gives to `channel`.
+    pub fn engine(
+        &self,
+        control: Arc<VoiceControl>,
+        channel: usize,
+        delivery: Delivery,
+    ) -> Result<Box<dyn Engine>, EngineError> {
+        let choice = Follower::new(control, channel);
+        Ok(match &self.kind {
+            Kind::Live(model) => Box::new(LiveEngine::new(model, choice, delivery)?),
+            Kind::Studio(model) => Box::new(StudioEngine::new(Arc::clone(model), choice)),
+        })
+    }
+
+    /// A live pack's graph with no engine around it.
+    pub fn stepper(&self) -> Result<Stepper, BackendError> {
+        match &self.kind {
+            Kind::Live(model) => Stepper::new(model),
+            Kind::Studio(_) => Err(BackendError("a studio pack does not run in steps".into())),
+        }
+    }
+
+    /// A bound on an engine's hold at any rate.
+    pub fn max_hold(&self, delivery: Delivery) -> Duration {
+        match &self.kind {
+            Kind::Live(model) => live::hold(&model.manifest, delivery) + RESAMPLING,
+            Kind::Studio(_) => studio::HOLD + RESAMPLING,
+        }
     }
 }
 
-/// Runs the model 20 ms at a time, and holds what it remembers.
-pub struct Stepper {
-    model: Arc<Model>,
-    runner: Box<dyn Runner>,
-}
-
-impl Stepper {
-    /// Sets the code that the decoder speaks with, from the next step on.
-    pub fn speak_as(&mut self, voice: &crate::Voice) {
-        self.runner.input(1).copy_from_slice(&voice.code(&self.model.manifest));
+impl Pack {
+    /// As [`Model::voices`].
+    pub fn voices(&self) -> &Voices {
+        match &self.contents {
+            Contents::Live(manifest, _) => &manifest.voices,
+            Contents::Studio(manifest, _) => &manifest.voices,
+        }
     }
 
-    /// Gives two voice frames, and the chance that they are speech.
-    pub fn step(
-        &mut self,
-        mels: &[[f32; BANDS]; FRAMES_A_STEP],
-    ) -> Result<(&[[f32; FRAME_VALUES]], f32), BackendError> {
-        self.runner.input(0).copy_from_slice(mels.as_flattened());
-        self.runner.run()?;
-        for state in FIRST_STATE..FIRST_STATE + self.model.manifest.states.len() {
-            self.runner.exchange(state);
-        }
-        let speech = self.runner.output(1)[0];
-        let frames = self.runner.output(0);
-        if !frames.iter().chain([&speech]).all(|value| value.is_finite()) {
-            return Err(BackendError("the model gave values that are not finite".into()));
-        }
-        Ok((frames.as_chunks().0, speech))
-    }
-
-    /// Forgets the signal, and keeps the speaker's running statistics.
-    pub fn wipe(&mut self) {
-        self.runner.input(0).fill(0.0);
-        self.runner.output(0).fill(0.0);
-        for (index, state) in (FIRST_STATE..).zip(&self.model.manifest.states) {
-            self.runner.output(index).fill(0.0);
-            if !state.survives_breaks {
-                self.runner.input(index).fill(0.0);
-            }
+    /// As [`Model::max_hold`].
+    pub fn max_hold(&self, delivery: Delivery) -> Duration {
+        match &self.contents {
+            Contents::Live(manifest, _) => live::hold(manifest, delivery) + RESAMPLING,
+            Contents::Studio(..) => studio::HOLD + RESAMPLING,
         }
     }
 }

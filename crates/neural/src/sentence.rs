@@ -1,10 +1,9 @@
 //! What a sentence means, as a unit vector.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::backend::tokens::TokenGraph;
-use crate::published::{MINILM, MINILM_GRAPH, MINILM_TOKENIZER, PublishedFile};
+use crate::backend::flexible::{FlexibleGraph, Input, Values};
+use crate::published::{MINILM, MINILM_GRAPH, MINILM_TOKENIZER, PublishedFile, Unusable};
 use crate::tokenizer::Tokenizer;
 use crate::{Backend, BackendError};
 
@@ -15,8 +14,8 @@ const MOST_TOKENS: usize = 256;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum EmbedderError {
-    #[error("cannot use {path:?}: {cause}. Run `speech-privacy models get {}`", MINILM.name)]
-    File { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    File(#[from] Unusable),
     #[error("the text is over the limit of {} bytes", Embedder::MOST_BYTES)]
     TooManyBytes,
     #[error("the text is over the limit of {MOST_TOKENS} tokens, which is about 200 words")]
@@ -28,7 +27,7 @@ pub enum EmbedderError {
 /// all-MiniLM-L6-v2 on a back end.
 pub struct Embedder {
     tokenizer: Tokenizer,
-    graph: TokenGraph,
+    graph: FlexibleGraph,
 }
 
 impl Embedder {
@@ -43,10 +42,10 @@ impl Embedder {
         let folder = folder.map_or_else(|| MINILM.folder(), PathBuf::from);
         let read = |file: &PublishedFile| {
             let path = folder.join(file.path);
-            file.read(&path).map_err(|cause| EmbedderError::File { path, cause })
+            file.read(&path).map_err(|cause| Unusable { model: MINILM.name, path, cause })
         };
         let tokenizer = Tokenizer::from_json(&read(&MINILM_TOKENIZER)?)?;
-        Ok(Self { tokenizer, graph: TokenGraph::load(backend, read(&MINILM_GRAPH)?)? })
+        Ok(Self { tokenizer, graph: FlexibleGraph::load(backend, read(&MINILM_GRAPH)?)? })
     }
 
     fn tokens(&self, text: &str) -> Result<Vec<i32>, EmbedderError> {
@@ -64,7 +63,13 @@ impl Embedder {
 
     /// The direction of the mean of the tokens' last states.
     pub fn embed(&mut self, text: &str) -> Result<[f32; Self::WIDTH], EmbedderError> {
-        let states = self.graph.run(&self.tokens(text)?)?;
+        let tokens = self.tokens(text)?;
+        let (shape, [zeros, ones]) = (&[1, tokens.len()], [0, 1].map(|n| vec![n; tokens.len()]));
+        let inputs =
+            [("input_ids", &tokens), ("attention_mask", &ones), ("token_type_ids", &zeros)]
+                .map(|(name, values)| Input { name, shape, values: Values::Tokens(values) });
+        let states =
+            self.graph.run(&inputs, "last_hidden_state", &[1, tokens.len(), Self::WIDTH])?;
         let mut sum = [0.0; Self::WIDTH];
         for state in states.chunks(Self::WIDTH) {
             sum.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);

@@ -115,7 +115,8 @@ impl Settings {
             "dimensions" => mechanism.dimensions = Some(count()).filter(|&count| count > 0),
             "bits" => mechanism.bits = count(),
             "max-true-epsilon" => {
-                let limit = number().min(Epsilon::MAX.into());
+                // Unlike `min`, `clamp` keeps a NaN, which then allows nothing.
+                let limit = number().clamp(0.0, Epsilon::MAX.into());
                 mechanism.max_true_epsilon = limit.try_into().unwrap_or_default();
             }
             "fit" => self.fit = path(),

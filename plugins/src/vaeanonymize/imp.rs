@@ -6,7 +6,7 @@ use gst::prelude::*;
 use gst_audio::subclass::prelude::*;
 use gst_base::subclass::BaseTransformMode;
 use speech_privacy_dsp::{Engine, EngineError};
-use speech_privacy_neural::VaeEngine;
+use speech_privacy_neural::Pack;
 
 use super::session::{Session, StartError};
 use super::settings::{self, Settings};
@@ -59,6 +59,7 @@ impl ObjectImpl for VaeAnonymize {
     fn property(&self, _id: usize, pspec: &glib::ParamSpec) -> glib::Value {
         match pspec.name() {
             "active-backend" => backend::active(self.session().map(|session| session.backend)),
+            "model-sha256" => self.session().as_ref().map(|s| s.model.sha256()).to_value(),
             name => lock(&self.settings).get(name),
         }
     }
@@ -109,13 +110,17 @@ impl AudioFilterImpl for VaeAnonymize {}
 impl AnonymizerImpl for VaeAnonymize {
     fn make_engine(&self, voice: usize) -> Result<Box<dyn Engine>, EngineError> {
         let stopped = || EngineError::Failed("the element has stopped".into());
-        Ok(Box::new(self.session().ok_or_else(stopped)?.engine(voice)?))
+        self.session().ok_or_else(stopped)?.engine(voice)
     }
 
     fn max_hold(&self) -> Duration {
         match self.session() {
             Some(session) => session.max_hold(),
-            None => VaeEngine::max_hold(None, lock(&self.settings).vocoder),
+            None => {
+                let settings = lock(&self.settings);
+                let pack = settings.model.as_deref().and_then(Pack::named);
+                pack.unwrap_or_else(Pack::default_vae).max_hold(settings.delivery)
+            }
         }
     }
 }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use speech_privacy_dsp::EngineError;
-use speech_privacy_dsp::vocoder::VocoderKind;
+use speech_privacy_dsp::{Engine, EngineError};
 use speech_privacy_neural::{
-    BackendChoice, BackendError, Key, KeyError, Model, Pack, PackError, Prosody, VaeEngine,
+    BackendChoice, BackendError, Delivery, Key, KeyError, Model, ModelError, Pack, PackError,
     VoiceChoice, VoiceControl, VoiceError,
 };
 
@@ -18,6 +17,8 @@ pub enum StartError {
     Pack(#[from] PackError),
     #[error("The model cannot be run: {0}")]
     Backend(#[from] BackendError),
+    #[error("The model cannot be run: {0}")]
+    Model(#[from] ModelError),
     #[error("No voice can be chosen: {0}")]
     Voice(#[from] VoiceError),
     #[error("No voice can be chosen: {0}")]
@@ -29,11 +30,10 @@ pub enum StartError {
 }
 
 pub struct Session {
-    model: Arc<Model>,
+    pub model: Arc<Model>,
     control: Arc<VoiceControl>,
     is_keyed: bool,
-    vocoder: VocoderKind,
-    prosody: Prosody,
+    delivery: Delivery,
     pub backend: BackendChoice,
     /// Why each ONNX Runtime that was named or present is not in use.
     pub passed_over: Vec<BackendError>,
@@ -56,12 +56,12 @@ impl Session {
         let backend = settings.backend.resolve(&mut passed_over)?;
         let load = std::panic::AssertUnwindSafe(|| Model::load(pack, backend));
         let model = std::panic::catch_unwind(load).map_err(|_| StartError::Panicked)??;
-        let named = VoiceChoice::named(settings.voice(), &model)?;
+        model.check(settings.delivery)?;
+        let named = VoiceChoice::named(settings.voice(), model.voices())?;
         Ok(Self {
             is_keyed: key.is_some(),
             control: VoiceControl::new(key.map_or(named, VoiceChoice::from)),
-            vocoder: settings.vocoder,
-            prosody: settings.prosody,
+            delivery: settings.delivery,
             backend: backend.into(),
             model,
             passed_over,
@@ -69,19 +69,18 @@ impl Session {
     }
 
     pub fn change_voice(&self, name: &str) -> Result<(), VoiceError> {
-        let choice = VoiceChoice::named(name, &self.model)?;
+        let choice = VoiceChoice::named(name, self.model.voices())?;
         if !self.is_keyed {
             self.control.choose(choice);
         }
         Ok(())
     }
 
-    pub fn engine(&self, channel: usize) -> Result<VaeEngine, EngineError> {
-        let (model, control) = (Arc::clone(&self.model), Arc::clone(&self.control));
-        VaeEngine::new(model, control, channel, self.vocoder, self.prosody)
+    pub fn engine(&self, channel: usize) -> Result<Box<dyn Engine>, EngineError> {
+        self.model.engine(Arc::clone(&self.control), channel, self.delivery)
     }
 
     pub fn max_hold(&self) -> Duration {
-        VaeEngine::max_hold(Some(&self.model), self.vocoder)
+        self.model.max_hold(self.delivery)
     }
 }

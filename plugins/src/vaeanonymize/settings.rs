@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use gst::glib;
 use gst::prelude::*;
-use speech_privacy_dsp::vocoder;
 use speech_privacy_neural as neural;
 
 use super::choices::{Prosody, VocoderKind};
@@ -17,15 +16,14 @@ const DEFAULT_VOICE: &str = "neutral";
 pub struct Settings {
     pub model: Option<PathBuf>,
     pub backend: BackendSettings,
-    pub vocoder: vocoder::VocoderKind,
-    pub prosody: neural::Prosody,
+    pub delivery: neural::Delivery,
     voice: Option<String>,
     pub voice_key: Option<String>,
     pub voice_key_file: Option<PathBuf>,
 }
 
 pub fn properties() -> Vec<glib::ParamSpec> {
-    let defaults = Settings::default();
+    let defaults = neural::Delivery::default();
     let text = |name, nick, blurb| glib::ParamSpecString::builder(name).nick(nick).blurb(blurb);
     [
         text("voice", "Voice", "neutral, deep, bright, warm, clear or random; a key overrides it")
@@ -49,8 +47,11 @@ pub fn properties() -> Vec<glib::ParamSpec> {
             .blurb("How the model's output becomes sound")
             .mutable_ready()
             .build(),
-        text("model", "Model", "The folder of a model pack, in place of the one compiled in")
+        text("model", "Model", "studio, for recordings, or the folder of a model pack")
             .mutable_ready()
+            .build(),
+        text("model-sha256", "Model hash", "Of the pack's manifest, while the element runs")
+            .read_only()
             .build(),
     ]
     .into_iter()
@@ -70,8 +71,8 @@ impl Settings {
             "voice" => self.voice = value.get().expect(CHECKED),
             "voice-key" => self.voice_key = value.get().expect(CHECKED),
             "voice-key-file" => self.voice_key_file = path(),
-            "prosody" => self.prosody = value.get::<Prosody>().expect(CHECKED).into(),
-            "vocoder" => self.vocoder = value.get::<VocoderKind>().expect(CHECKED).into(),
+            "prosody" => self.delivery.prosody = value.get::<Prosody>().expect(CHECKED).into(),
+            "vocoder" => self.delivery.vocoder = value.get::<VocoderKind>().expect(CHECKED).into(),
             "model" => self.model = path(),
             name => self.backend.set(name, value),
         }
@@ -81,8 +82,8 @@ impl Settings {
         match name {
             "voice" => self.voice().to_value(),
             "voice-key-file" => self.voice_key_file.to_value(),
-            "prosody" => Prosody::from(self.prosody).to_value(),
-            "vocoder" => VocoderKind::from(self.vocoder).to_value(),
+            "prosody" => Prosody::from(self.delivery.prosody).to_value(),
+            "vocoder" => VocoderKind::from(self.delivery.vocoder).to_value(),
             "model" => self.model.to_value(),
             name => self.backend.get(name),
         }

@@ -170,12 +170,20 @@ fn playbin3_plays_with_the_element_as_its_filter() {
 fn a_live_source_plays_and_its_sink_waits_for_the_hold() {
     for_each_subject(|subject| {
         let element = subject.make();
-        let source = "audiotestsrc is-live=true wave=saw samplesperbuffer=160 num-buffers=20";
+        let source = "audiotestsrc is-live=true samplesperbuffer=160 num-buffers=50";
+        element.static_pad("sink").unwrap().add_probe(gst::PadProbeType::BUFFER, |_, info| {
+            let buffer = info.buffer_mut().unwrap().make_mut();
+            let spoken = SPEECH[8000 + buffer.offset() as usize..][..160].iter();
+            buffer
+                .copy_from_slice(0, &spoken.flat_map(|s| s.to_ne_bytes()).collect::<Vec<_>>())
+                .unwrap();
+            gst::PadProbeReturn::Ok
+        });
         let upstream = format!("{source} ! {} ! queue", f32_caps());
         let pipeline = Pipeline::around(&upstream, &element, "fakesink sync=true");
         let [_, output] = pipeline.observe(&element);
-        assert_eq!(output.samples().len(), 3200);
-        assert!(subject.is_neural() || rms(&output.samples()) > 0.01);
+        assert_eq!(output.samples().len(), 8000);
+        assert!(rms(&output.samples()) > 0.01);
 
         let mut query = gst::query::Latency::new();
         assert!(pipeline.0.query(&mut query));

@@ -14,6 +14,7 @@ pub struct Probe {
     pub name: &'static str,
     pub rate_hz: u32,
     pub bound: f32,
+    is_speech: bool,
     /// Each goes through an element of its own.
     streams: Vec<Vec<f32>>,
 }
@@ -22,13 +23,20 @@ impl Probe {
     /// Unvoiced sound, in every band.
     pub fn noise() -> Self {
         let samples = noise(90 * 16_000, 1).iter().map(|sample| 0.2 * sample).collect();
-        Self { name: "noise", rate_hz: 16_000, bound: NOISE_BOUND, streams: vec![samples] }
+        Self {
+            name: "noise",
+            is_speech: false,
+            rate_hz: 16_000,
+            bound: NOISE_BOUND,
+            streams: vec![samples],
+        }
     }
 
     /// Voiced sound with no pause, in every band.
     pub fn voice() -> Self {
         Self {
             name: "a synthetic voice",
+            is_speech: false,
             rate_hz: 16_000,
             bound: BOUND,
             streams: vec![wandering_voice(30, 16_000)],
@@ -38,16 +46,23 @@ impl Probe {
     /// Both kinds of sound, in bands above those that a model may know.
     pub fn full_band() -> Self {
         let streams = vec![noise(5 * 48_000, 2), wandering_voice(5, 48_000)];
-        Self { name: "full-band sound", rate_hz: 48_000, bound: BOUND, streams }
+        Self { name: "full-band sound", is_speech: false, rate_hz: 48_000, bound: BOUND, streams }
     }
 
     pub fn speech() -> Self {
-        Self { name: "speech", rate_hz: 16_000, bound: BOUND, streams: vec![all_speech(16_000)] }
+        Self {
+            name: "speech",
+            is_speech: true,
+            rate_hz: 16_000,
+            bound: BOUND,
+            streams: vec![all_speech(16_000)],
+        }
     }
 
     pub fn telephone_speech() -> Self {
         Self {
             name: "speech at 8 kHz",
+            is_speech: true,
             rate_hz: 8000,
             bound: BOUND,
             streams: vec![all_speech(8000)],
@@ -57,7 +72,13 @@ impl Probe {
     /// Only what an element gives before it knows the speaker.
     pub fn first_seconds() -> Self {
         let streams = all_speech(16_000).chunks_exact(16_000).map(<[f32]>::to_vec).collect();
-        Self { name: "first seconds of speech", rate_hz: 16_000, bound: BOUND, streams }
+        Self {
+            name: "first seconds of speech",
+            is_speech: true,
+            rate_hz: 16_000,
+            bound: BOUND,
+            streams,
+        }
     }
 
     pub fn all() -> [Self; 6] {
@@ -73,15 +94,17 @@ impl Probe {
 
     /// Measures `subject` after `plant` has had its way with each stream's input and output.
     pub fn measure(&self, subject: &Subject, plant: impl Fn(&[f32], &mut [f32])) -> Peak {
+        // An element that gave only silence would leak nothing.
+        let is_heard = |input: &[f32], output: &[f32]| rms(output) > 0.1 * rms(input);
         let outputs = self.streams.iter().flat_map(|input| {
             let mut output = subject.run(self.rate_hz, input);
             plant(input, &mut output);
+            assert!(subject.is_neural() || is_heard(input, &output), "{subject} is too quiet");
             output
         });
         let (input, output) = (self.streams.concat(), outputs.collect::<Vec<_>>());
-        // An element that gave only silence would leak nothing.
-        let may_be_silent = subject.is_neural() && !self.name.contains("speech");
-        assert!(may_be_silent || rms(&output) > 0.1 * rms(&input), "{subject} is too quiet");
+        // A neural element drops all but speech, and some streams hold none.
+        assert!(!self.is_speech || is_heard(&input, &output), "{subject} is too quiet");
         let peak = coherence::peak(&input, &output, self.rate_hz);
         println!("{subject}, on {}: {peak}", self.name);
         peak

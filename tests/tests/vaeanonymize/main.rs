@@ -3,6 +3,7 @@
 mod keys;
 mod packs;
 mod sounds;
+mod studio;
 mod voices;
 
 use std::sync::LazyLock;

@@ -3,13 +3,13 @@
 use anyhow::{Result, ensure};
 use gst::glib;
 use gst::prelude::*;
-use gstspeechprivacy::anonymizer::Pcm;
 use speech_privacy_dsp::pitch::MeanPitchMeter;
 
 use crate::progress::Progress;
-use crate::read::{Decoder, Input};
+use crate::read::Decoder;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum MeanPitch {
     /// Follow it as the recording goes, as in a live pipeline
     Running,
@@ -18,8 +18,8 @@ pub enum MeanPitch {
 }
 
 impl MeanPitch {
-    /// Tells `element` the mean, if it is not to find that by itself.
-    pub fn prepare(self, element: &gst::Element, input: &Input) -> Result<()> {
+    /// Fails if `element` has settings that do not go with it.
+    pub fn check(self, element: &gst::Element) -> Result<()> {
         if self == Self::Running {
             return Ok(());
         }
@@ -33,25 +33,13 @@ impl MeanPitch {
                 .is_some_and(|(_, mode)| mode.nick() == "mix"),
             "--mean-pitch whole measures one speaker, so it needs channel-mode=mix"
         );
-        // A recording with nothing voiced has no mean, and needs none.
-        if let Some(mean_hz) = measure(input)? {
-            element.set_property("source-pitch", f64::from(mean_hz));
-        }
         Ok(())
     }
-}
 
-fn measure(input: &Input) -> Result<Option<f32>> {
-    let progress = Progress::new("Measuring pitch");
-    let mut decoder = Decoder::open(input)?;
-    let pcm = Pcm::new(&decoder.audio().decoded);
-    let mut meter = MeanPitchMeter::new(pcm.rate_hz)?;
-    let mut downmix = Vec::new();
-    while let Some(buffer) = decoder.next_buffer()? {
-        downmix.resize(buffer.size() / pcm.frame_bytes(), 0.0);
-        pcm.read(&buffer.map_readable()?, 0..pcm.channels, &mut downmix);
-        meter.push(&downmix);
-        progress.show(decoder.share_read());
+    /// A recording with nothing voiced has no mean, and needs none.
+    pub fn measure(decoder: Decoder, progress: &Progress) -> Result<Option<f32>> {
+        let mut meter = MeanPitchMeter::new(decoder.audio().decoded.rate())?;
+        decoder.each_downmix(progress, |samples| meter.push(samples))?;
+        Ok(meter.mean_hz())
     }
-    Ok(meter.mean_hz())
 }

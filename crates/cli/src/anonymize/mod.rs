@@ -1,81 +1,97 @@
 //! `speech-privacy anonymize`.
 
+pub mod casting;
+mod editor;
 mod mean_pitch;
+mod method;
+mod options;
+mod property;
+pub mod report;
+mod rhythm;
+mod stage;
+pub mod treatment;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
-use self::mean_pitch::MeanPitch;
-use crate::method::{Method, rehearse};
-use crate::progress::Progress;
-use crate::property::Assignment;
-use crate::read::{Decoder, Input};
-use crate::write::{Draft, Encoder, Format};
+use self::casting::Place;
+use self::options::Options;
+use self::treatment::{Job, Treatment};
+use crate::archive::{self, ArchiveOptions};
+use crate::read::Input;
+use crate::write::{Draft, Format};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A recording in any format that GStreamer decodes, or - for standard input
+    /// A recording or video, - for standard input, a folder of them, or a Kaldi wav.scp
     #[arg(value_name = "IN")]
-    input: PathBuf,
+    pub input: PathBuf,
 
-    /// The file to write, or - for standard output
+    /// The file to write, - for standard output, or the folder for an archive
     #[arg(value_name = "OUT")]
-    output: PathBuf,
+    pub output: PathBuf,
 
-    /// How to change the voice [default: vae, or pitch if one of its own options is given]
-    #[arg(long, value_enum)]
-    method: Option<Method>,
+    #[command(flatten)]
+    options: Options,
 
-    /// Set a property of the method's element, such as voice=deep; may be repeated
-    #[arg(long = "set", value_name = "PROPERTY=VALUE")]
-    assignments: Vec<Assignment>,
+    /// Write a JSON line for each recording: settings, hashes, and what was kept
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 
-    /// What to write [default: by OUT's extension, or wav on standard output]
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
-
-    /// Where the pitch method gets the speaker's mean pitch [default: running]
-    #[arg(long, value_enum, value_name = "MODE")]
-    mean_pitch: Option<MeanPitch>,
+    #[command(flatten)]
+    pub archive: ArchiveOptions,
 }
 
 impl Arguments {
-    fn method(&self) -> Result<Method> {
-        match (self.method, self.mean_pitch) {
-            (Some(Method::Vae), Some(_)) => bail!("--mean-pitch is only for --method pitch"),
-            (Some(method), _) => Ok(method),
-            (None, Some(_)) => Ok(Method::Pitch),
-            (None, None) => Method::implied_by(&self.assignments),
+    /// It is started before the work, so that a bad place for it is named at once.
+    pub fn start_report(&self) -> Result<Option<Draft>> {
+        let Some(path) = &self.report else { return Ok(None) };
+        ensure!(
+            std::path::absolute(path)? != std::path::absolute(&self.output)?,
+            "--report and OUT are the same"
+        );
+        let draft = Draft::start(path)?;
+        let Options { key_file, segments, .. } = &self.options;
+        for input in [Some(&self.input), key_file.as_ref(), segments.as_ref()].into_iter().flatten()
+        {
+            input.metadata().map_or(Ok(()), |input| draft.ensure_spares(&input))?;
         }
+        Ok(Some(draft))
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let method = arguments.method()?;
-    let element = method.element(&arguments.assignments)?;
-    rehearse(&element)?;
-    let format = arguments.format.map_or_else(|| Format::of(&arguments.output), Ok)?;
-    // A bad destination is found before a pipe, which cannot be read twice, is used up.
-    let draft = Draft::start(&arguments.output)?;
-    let input = Input::open(&arguments.input)?;
-    draft.ensure_spares(input.origin())?;
-    arguments.mean_pitch.unwrap_or(MeanPitch::Running).prepare(&element, &input)?;
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let treatment = Treatment::new(&arguments.options)?;
+    if archive::is_archive(&arguments.input) {
+        return archive::run(arguments, &treatment);
+    }
+    arguments.archive.ensure_unused()?;
+    one_recording(arguments, &treatment).map(|()| ExitCode::SUCCESS)
+}
 
-    let progress = Progress::new("Anonymizing");
-    let mut decoder = Decoder::open(&input)?;
-    let encoder = Encoder::start(&element, decoder.audio(), format, &draft)?;
-    while let Some(buffer) = decoder.next_buffer()? {
-        encoder.push(buffer)?;
-        progress.show(decoder.share_read());
-    }
-    encoder.finish()?;
-    drop(progress);
+fn one_recording(arguments: &Arguments, treatment: &Treatment) -> Result<()> {
+    let Arguments { input: path, output, options, .. } = arguments;
+    let format = options.format.map_or_else(|| Format::of(output), Ok)?;
+    let spans = &treatment.segments()?.of_one(path)?;
+    // A bad destination is found before a pipe, which cannot be read twice, is used up.
+    let (draft, report) = (Draft::start(output)?, arguments.start_report()?);
+    let input = &Input::open(path)?;
+    draft.ensure_spares(input.origin())?;
+    // It gets the voice that it would at the top of an archive.
+    let place =
+        Place { file: path.file_name().unwrap_or_default().as_ref(), folder: Path::new("") };
+    let has_picture =
+        treatment.apply(&Job { input, place, spans, format, shows_progress: true }, &draft)?;
+    let hash = report.is_some().then(|| report::sha256_of(draft.file())).transpose()?;
     draft.publish()?;
-    if arguments.method.is_none() && method == Method::Pitch {
-        eprintln!(
-            "speech-privacy: these options chose --method pitch, which does not hide identity"
-        );
-    }
-    Ok(())
+    report::announce(treatment, spans, has_picture);
+    report.zip(hash).map_or(Ok(()), |(report, hash)| {
+        report::write(
+            report,
+            treatment,
+            [report::Entry { input: path, output, spans, outcome: Ok(hash) }],
+        )
+    })
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use speech_privacy_neural::published::{Published, PublishedFile, path_variable};
+use speech_privacy_neural::path_variable;
+use speech_privacy_neural::published::PublishedFile;
 use ureq::http::StatusCode;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -26,8 +27,8 @@ fn cache() -> Option<PathBuf> {
 }
 
 /// The file's bytes, if another program has already downloaded them.
-pub fn cached(model: &Published, file: &PublishedFile) -> Option<Vec<u8>> {
-    let folder = cache()?.join(format!("models--{}", model.repository.replace('/', "--")));
+pub fn cached(file: &PublishedFile) -> Option<Vec<u8>> {
+    let folder = cache()?.join(format!("models--{}", file.repository.replace('/', "--")));
     let mut snapshots = fs::read_dir(folder.join("snapshots")).ok()?.flatten();
     snapshots.find_map(|snapshot| file.read(&snapshot.path().join(file.path)).ok())
 }
@@ -48,7 +49,7 @@ fn agent() -> ureq::Agent {
 }
 
 /// Adds to `partial` what it lacks.
-pub fn download(model: &Published, file: &PublishedFile, partial: &Path) -> Result<()> {
+pub fn download(file: &PublishedFile, partial: &Path) -> Result<()> {
     let is_true =
         |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
     ensure!(
@@ -63,7 +64,7 @@ pub fn download(model: &Published, file: &PublishedFile, partial: &Path) -> Resu
     let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
     let endpoint = endpoint.trim_end_matches('/');
     let mut request =
-        agent().get(format!("{endpoint}/{}/resolve/main/{}", model.repository, file.path));
+        agent().get(format!("{endpoint}/{}/resolve/main/{}", file.repository, file.path));
     if done > 0 {
         request = request.header("Range", format!("bytes={done}-"));
     }

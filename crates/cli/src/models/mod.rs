@@ -83,23 +83,23 @@ fn get(model: &Published, from: Option<&Path>) -> Result<()> {
     for file in model.files {
         let path = folder.join(file.path);
         if file.read(&path).is_err() {
-            bring(model, file, from, &path).with_context(|| format!("cannot get {}", file.path))?;
+            bring(file, from, &path).with_context(|| format!("cannot get {}", file.path))?;
         }
     }
     Ok(writeln!(io::stdout(), "{} is in {}", model.name, folder.display())?)
 }
 
 /// `path` appears only when the file is whole.
-fn bring(model: &Published, file: &PublishedFile, from: Option<&Path>, path: &Path) -> Result<()> {
+fn bring(file: &PublishedFile, from: Option<&Path>, path: &Path) -> Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let partial = path.with_added_extension("partial");
     let local = match from.map(|folder| folder.join(file.path)) {
         Some(source) => Some(file.read(&source).with_context(|| format!("cannot use {source:?}"))?),
-        None => hub::cached(model, file),
+        None => hub::cached(file),
     };
     match local {
         Some(bytes) => fs::write(&partial, bytes)?,
-        None => hub::download(model, file, &partial)?,
+        None => hub::download(file, &partial)?,
     }
     if let Err(fault) = file.read(&partial) {
         fs::remove_file(&partial)?;

@@ -6,14 +6,17 @@ use anyhow::{Context, Result, ensure};
 use gst::ClockTime;
 use gst::prelude::*;
 use gst_audio::AudioInfo;
-use gstspeechprivacy::anonymizer::{CHANNELS, RATES_HZ};
+use gstspeechprivacy::anonymizer::{CHANNELS, Pcm, RATES_HZ};
 
 use super::Input;
-use super::demux::Demux;
-use super::header::{Length, declared_length};
+use super::demux::{Demux, Track};
+use super::header::{Length, declared_length, ensure_whole};
+use crate::progress::Progress;
 
 /// A smaller jump in timestamps is a container's rounding, and a larger one is a pause.
 const SHORTEST_PAUSE: ClockTime = ClockTime::from_mseconds(100);
+/// Beside a picture, less than that is out of sync.
+const SHORTEST_PAUSE_IN_MOVIE: ClockTime = ClockTime::from_mseconds(10);
 
 pub struct Audio {
     /// The layout of the buffers: interleaved S16 or F32.
@@ -24,6 +27,7 @@ pub struct Audio {
 
 pub struct Decoder<'a> {
     input: &'a Input,
+    track: Track,
     demux: Demux,
     audio: Audio,
     caps: gst::Caps,
@@ -39,24 +43,38 @@ pub struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    pub fn open(input: &'a Input) -> Result<Self> {
-        Self::start(input).with_context(|| format!("cannot read {}", input.name()))
+    pub fn open(input: &'a Input, track: Track) -> Result<Self> {
+        Self::start(input, track).with_context(|| format!("cannot read {}", input.name()))
+    }
+
+    /// Another decoder of the same track, from its start.
+    pub fn again(&self) -> Result<Self> {
+        Self::open(self.input, self.track)
     }
 
     pub fn audio(&self) -> &Audio {
         &self.audio
     }
 
-    /// The next frames, in a buffer with nothing but their timestamp, or `None` at the end.
-    pub fn next_buffer(&mut self) -> Result<Option<gst::Buffer>> {
-        let next = self.next_bytes().with_context(|| format!("cannot read {}", self.input.name()));
-        Ok(next?.map(|bytes| {
-            let frames = bytes.len() as u64 / u64::from(self.audio.decoded.bpf());
-            let mut buffer = gst::Buffer::from_mut_slice(bytes);
-            buffer.make_mut().set_pts(self.time_of(self.given));
-            self.given += frames;
-            buffer
-        }))
+    /// The next frames, or `None` at the end.
+    pub fn next_frames(&mut self) -> Result<Option<Vec<u8>>> {
+        let next =
+            self.next_bytes().with_context(|| format!("cannot read {}", self.input.name()))?;
+        self.given +=
+            next.as_ref().map_or(0, Vec::len) as u64 / u64::from(self.audio.decoded.bpf());
+        Ok(next)
+    }
+
+    /// Hands on the mean of the channels, piece by piece to the end.
+    pub fn each_downmix(mut self, progress: &Progress, mut take: impl FnMut(&[f32])) -> Result<()> {
+        let (pcm, mut downmix) = (Pcm::new(&self.audio.decoded), Vec::new());
+        while let Some(frames) = self.next_frames()? {
+            downmix.resize(frames.len() / pcm.frame_bytes(), 0.0);
+            pcm.read(&frames, 0..pcm.channels, &mut downmix);
+            take(&downmix);
+            progress.show(self.share_read());
+        }
+        Ok(())
     }
 
     /// From 0 to about 1, and 0 if the length is unknown.
@@ -65,13 +83,9 @@ impl<'a> Decoder<'a> {
         duration.map_or(0.0, |whole| self.time_of(self.given).seconds_f64() / whole.seconds_f64())
     }
 
-    fn start(input: &'a Input) -> Result<Self> {
-        let length = declared_length(input.file());
-        if let Some(Length::Bytes(declared)) = length {
-            let size = input.file().metadata()?.len();
-            ensure!(size >= declared, "it is truncated: {size} of {declared} bytes are there");
-        }
-        let mut demux = Demux::start(input.file())?;
+    fn start(input: &'a Input, track: Track) -> Result<Self> {
+        ensure_whole(input.file())?;
+        let mut demux = Demux::start(input.file(), track)?;
         let first = demux.pull()?.context("it holds no samples")?;
         let caps = first.caps_owned().context("its format is unknown")?;
         let decoded = AudioInfo::from_caps(&caps)?;
@@ -79,18 +93,20 @@ impl<'a> Decoder<'a> {
         let original = demux.original().unwrap_or_else(|| decoded.clone());
         let mut decoder = Self {
             input,
+            track,
             duration: demux.duration(),
             demux,
             audio: Audio { decoded, original },
             caps,
-            start: running_time(&first),
+            // Sound that starts after the picture is led in by silence.
+            start: if track == Track::Only { running_time(&first) } else { Some(ClockTime::ZERO) },
             waiting: Some(first),
             decoded: 0,
             given: 0,
             declared: 0,
             padding: [0..0, 0..0],
         };
-        decoder.expect(length);
+        decoder.expect(declared_length(input.file()));
         Ok(decoder)
     }
 
@@ -144,7 +160,10 @@ impl<'a> Decoder<'a> {
     /// Call recorders store nothing for a pause. It comes back as silence, a second at a time.
     fn pause_before(&self, sample: &gst::Sample) -> Option<usize> {
         let due = self.start? + self.time_of(self.given.max(self.decoded));
-        let pause = running_time(sample)?.checked_sub(due).filter(|&time| time > SHORTEST_PAUSE)?;
+        let pause = running_time(sample)?.checked_sub(due);
+        let shortest =
+            if self.track == Track::Only { SHORTEST_PAUSE } else { SHORTEST_PAUSE_IN_MOVIE };
+        let pause = pause.filter(|&time| time > shortest)?;
         // The last piece is never so short that it would pass for rounding.
         let piece = if pause > 2 * ClockTime::SECOND { ClockTime::SECOND } else { pause };
         Some((piece.seconds_f64() * f64::from(self.audio.decoded.rate())).round() as usize)

@@ -1,7 +1,7 @@
 //! The pipeline that finds a file's audio track and decodes it.
 
 use std::fs::File;
-use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Error, Result, anyhow, bail};
 use gst::prelude::*;
@@ -9,11 +9,19 @@ use gst::{MessageView, StreamError, glib};
 use gst_audio::{AUDIO_FORMAT_F32, AUDIO_FORMAT_S16, AudioCapsBuilder, AudioInfo};
 
 use super::mp4;
-use crate::pipeline::{Pipeline, explain, make_element};
+use crate::pipeline::{Pipeline, explain, file_source, make_element};
 
 /// An error does not wake a reader of `appsink`, so the bus is checked this often.
 const ERROR_CHECK: gst::ClockTime = gst::ClockTime::from_mseconds(20);
 const QUEUED_BUFFERS: u32 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Track {
+    /// A second one is an error.
+    Only,
+    /// By its number among the audio tracks, from 0.
+    OfMovie(usize),
+}
 
 pub struct Demux {
     pipeline: Pipeline,
@@ -24,10 +32,8 @@ pub struct Demux {
 }
 
 impl Demux {
-    pub fn start(file: &File) -> Result<Self> {
-        // GStreamer takes only paths that are valid UTF-8, and a copy of a pipe has none.
-        let source = make_element("filesrc")?;
-        source.set_property("location", format!("/dev/fd/{}", file.as_raw_fd()));
+    pub fn start(file: &File, wanted: Track) -> Result<Self> {
+        let source = file_source(file)?;
         mp4::keep_last_packet(&source.static_pad("src").expect("a source has a source pad"));
         let decodebin = make_element("decodebin")?;
         let convert = make_element("audioconvert")?;
@@ -39,7 +45,7 @@ impl Demux {
 
         let track = convert.static_pad("sink").expect("a converter has a sink pad");
         plug_only_audio_decoders(&decodebin);
-        link_audio_track(&decodebin, &track);
+        link_audio_track(&decodebin, &track, wanted);
         let pipeline = Pipeline::default();
         pipeline.add_chain(&[source, decodebin])?;
         pipeline.add_chain(&[convert, sink.clone().upcast()])?;
@@ -122,12 +128,15 @@ fn plug_only_audio_decoders(decodebin: &gst::Element) {
 }
 
 /// The parts of a chained Ogg file come one after another, so each finds `track` free.
-fn link_audio_track(decodebin: &gst::Element, track: &gst::Pad) {
-    let target = track.clone();
+fn link_audio_track(decodebin: &gst::Element, track: &gst::Pad, wanted: Track) {
+    let (target, seen) = (track.clone(), AtomicUsize::new(0));
     decodebin.connect_pad_added(move |decodebin, pad| {
         let caps = pad.current_caps().unwrap_or_else(|| pad.query_caps(None));
         let is_audio = caps.structure(0).is_some_and(|media| media.has_name("audio/x-raw"));
-        if is_audio && pad.link(&target) == Err(gst::PadLinkError::WasLinked) {
+        let is_wanted = || {
+            [Track::Only, Track::OfMovie(seen.fetch_add(1, Ordering::Relaxed))].contains(&wanted)
+        };
+        if is_audio && is_wanted() && pad.link(&target) == Err(gst::PadLinkError::WasLinked) {
             gst::element_error!(decodebin, StreamError::Demux, ("it has several audio tracks"));
         }
     });

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use anyhow::{Result, ensure};
+
 /// What every MP3 decoder adds to the encoder's delay, in frames.
 const MP3_DECODER_DELAY: u64 = 529;
 
@@ -15,6 +17,15 @@ pub enum Length {
     Frames(u64),
     /// It decodes to `coded` frames, and those outside `recorded` are the codec's padding.
     Padded { coded: u64, recorded: Range<u64> },
+}
+
+/// Fails if the file has fewer bytes than it says.
+pub fn ensure_whole(file: &File) -> Result<()> {
+    if let Some(Length::Bytes(declared)) = declared_length(file) {
+        let size = file.metadata()?.len();
+        ensure!(size >= declared, "it is truncated: {size} of {declared} bytes are there");
+    }
+    Ok(())
 }
 
 /// `None` if the format, or the program that wrote the file, states no length.

@@ -7,6 +7,24 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+/// Whether `path` stands for standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// For messages.
+pub fn name_of(input: &Path) -> String {
+    if is_standard(input) { "standard input".into() } else { format!("{input:?}") }
+}
+
+pub fn open_or_stdin(path: &Path) -> io::Result<File> {
+    if is_standard(path) {
+        Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+    } else {
+        File::open(path)
+    }
+}
+
 pub struct Input {
     name: String,
     file: File,
@@ -16,10 +34,8 @@ pub struct Input {
 impl Input {
     /// Opens `path`, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
-        let is_stdin = path.as_os_str() == "-";
-        let name = if is_stdin { "standard input".into() } else { format!("{path:?}") };
-        let (file, origin) =
-            open_seekable(path, is_stdin).with_context(|| format!("cannot read {name}"))?;
+        let name = name_of(path);
+        let (file, origin) = open_seekable(path).with_context(|| format!("cannot read {name}"))?;
         Ok(Self { name, file, origin })
     }
 
@@ -38,13 +54,12 @@ impl Input {
     }
 }
 
-fn open_seekable(path: &Path, is_stdin: bool) -> Result<(File, Metadata)> {
-    let mut file =
-        if is_stdin { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+fn open_seekable(path: &Path) -> Result<(File, Metadata)> {
+    let mut file = open_or_stdin(path)?;
     let origin = file.metadata()?;
     ensure!(!origin.is_dir(), "it is a folder");
     ensure!(!file.is_terminal(), "it is a terminal");
-    if is_stdin || !origin.is_file() {
+    if is_standard(path) || !origin.is_file() {
         // The copy has no name, so it cannot outlive the process.
         let mut copy = tempfile::tempfile().context("cannot make a temporary copy")?;
         io::copy(&mut file, &mut copy).context("cannot make a temporary copy")?;

@@ -1,65 +1,20 @@
 //! Text in and out, where `-` is standard input or output.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Read, Write};
-use std::os::fd::AsFd;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use anyhow::{Context, Result, ensure};
 
+use crate::read::{is_standard, name_of, open_or_stdin};
+use crate::tables::decoded;
 use crate::write::Draft;
 
-const MOST_MIB: u64 = 256;
 const MOST_LINE_MIB: u64 = 1;
-
-fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-pub fn name_of(input: &Path) -> String {
-    if is_standard(input) { "standard input".into() } else { format!("{input:?}") }
-}
-
-fn open(path: &Path) -> io::Result<File> {
-    if is_standard(path) {
-        Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
-    } else {
-        File::open(path)
-    }
-}
-
-/// A byte order mark overrules `encoding`. With neither, the bytes should be UTF-8.
-fn decoded(file: impl Read, encoding: Option<&'static Encoding>) -> impl Read {
-    let mut builder = DecodeReaderBytesBuilder::new();
-    builder.encoding(encoding).bom_override(true).strip_bom(true).utf8_passthru(true).build(file)
-}
-
-/// The whole text, with every line ended by a line feed alone.
-pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<String> {
-    let (file, most) = (open(path)?, MOST_MIB << 20);
-    let mut bytes = Vec::new();
-    let is_short = file.metadata()?.len() <= most
-        && decoded(file, encoding).take(most + 1).read_to_end(&mut bytes)? as u64 <= most;
-    ensure!(is_short, "it is over the limit of {MOST_MIB} MiB");
-    let advice = "name its encoding, as in --encoding windows-1252";
-    let text = String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        anyhow!("line {} is not UTF-8; {advice}", valid.split(|&byte| byte == b'\n').count())
-    })?;
-    ensure!(!text.contains('\0'), "it is not UTF-8 text; if it is UTF-16, use --encoding utf-16le");
-    Ok(text
-        .trim_end_matches('\u{1a}')
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
-}
 
 /// Hands on each line that is not blank, as soon as it arrives.
 pub fn each_line(path: &Path, mut take: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let name = name_of(path);
-    let file = open(path).with_context(|| format!("cannot read {name}"))?;
+    let file = open_or_stdin(path).with_context(|| format!("cannot read {name}"))?;
     let mut reader = BufReader::new(decoded(file, None));
     for number in 1u64.. {
         let (mut line, most) = (String::new(), MOST_LINE_MIB << 20);
@@ -87,8 +42,11 @@ impl Output {
         }
         let draft = Draft::start(path)?;
         for input in inputs {
-            let metadata =
-                if is_standard(input) { open(input)?.metadata() } else { input.metadata() };
+            let metadata = if is_standard(input) {
+                open_or_stdin(input)?.metadata()
+            } else {
+                input.metadata()
+            };
             metadata.map_or(Ok(()), |metadata| draft.ensure_spares(&metadata))?;
         }
         Ok(Self(Some(draft)))

@@ -6,7 +6,6 @@ mod files;
 mod mechanism;
 mod sentences;
 mod server;
-mod table;
 
 use anyhow::Result;
 

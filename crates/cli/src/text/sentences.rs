@@ -7,8 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use encoding_rs::Encoding;
 use serde_json::Value;
 
-use super::files;
-use super::table::{self, Row};
+use crate::tables::{self, Row, numbered_lines};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -48,8 +47,25 @@ pub struct Sentence {
     pub label: Option<String>,
 }
 
-fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+/// The cells of `columns`, which are all names, or all numbers from 1 in a table with no header.
+/// `usual` is the delimiter that the file's name suggests.
+fn table_rows(text: &str, columns: &[&str], usual: u8) -> Result<Vec<Row>> {
+    let numbers: Vec<_> = columns.iter().map(|n| n.parse::<usize>().ok()?.checked_sub(1)).collect();
+    if numbers.iter().all(Option::is_some) {
+        return tables::without_header(text, usual).rows(&numbers);
+    }
+    let place =
+        |header: &[String], name| header.iter().position(|cell| tables::is_named(cell, name));
+    let table =
+        tables::with_header(text, |row| columns.iter().all(|name| place(row, name).is_some()));
+    let table = table.with_context(|| {
+        format!("no header has the columns {columns:?}; name them, or give their numbers if there is no header")
+    })?;
+    for name in columns {
+        let count = table.header().iter().filter(|cell| tables::is_named(cell, name)).count();
+        ensure!(count <= 1, "{count} columns are named {name:?}");
+    }
+    table.rows(&columns.iter().map(|name| place(table.header(), name)).collect::<Vec<_>>())
 }
 
 fn json_row((number, line): (usize, &str), keys: &[&str]) -> Result<Row> {
@@ -59,7 +75,7 @@ fn json_row((number, line): (usize, &str), keys: &[&str]) -> Result<Row> {
             .map_err(|_| anyhow!("line {number} is not a JSON object"))?;
     let cell = |&key: &&str| {
         let alike =
-            || object.iter().find(|(name, _)| table::is_named(name, key)).map(|(_, value)| value);
+            || object.iter().find(|(name, _)| tables::is_named(name, key)).map(|(_, value)| value);
         Ok(match object.get(key).or_else(alike) {
             None => bail!("line {number} has no {key:?}"),
             Some(Value::String(text)) => text.clone(),
@@ -85,7 +101,7 @@ impl Source {
     }
 
     fn rows(&self) -> Result<Vec<Row>> {
-        let text = files::read(&self.input, self.encoding)?;
+        let text = tables::read_prose(&self.input, self.encoding)?;
         let columns =
             [Some(self.column.as_deref().unwrap_or("text")), self.label_column.as_deref()];
         let columns: Vec<_> = columns.into_iter().flatten().collect();
@@ -96,8 +112,8 @@ impl Source {
                     .map(|(number, line)| (number, vec![line.into()]))
                     .collect())
             }
-            Format::Csv => table::read(&text, &columns, b','),
-            Format::Tsv => table::read(&text, &columns, b'\t'),
+            Format::Csv => table_rows(&text, &columns, b','),
+            Format::Tsv => table_rows(&text, &columns, b'\t'),
             Format::Jsonl => numbered_lines(&text).map(|line| json_row(line, &columns)).collect(),
         }
     }
@@ -124,6 +140,7 @@ impl Source {
     }
 
     pub fn read(&self) -> Result<Vec<Sentence>> {
-        self.sentences().with_context(|| format!("cannot read {}", files::name_of(&self.input)))
+        self.sentences()
+            .with_context(|| format!("cannot read {}", crate::read::name_of(&self.input)))
     }
 }

@@ -41,9 +41,11 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<()> {
-        let read = || anyhow::Ok(Classifier::from_json(&files::read(&self.classifier, None)?)?);
-        let classifier =
-            read().with_context(|| format!("cannot use {}", files::name_of(&self.classifier)))?;
+        let read = || {
+            anyhow::Ok(Classifier::from_json(&crate::tables::read_prose(&self.classifier, None)?)?)
+        };
+        let classifier = read()
+            .with_context(|| format!("cannot use {}", crate::read::name_of(&self.classifier)))?;
         files::each_line(&self.releases, |line| {
             let label = classifier.predict(&Release::from_json(line)?)?;
             // A label stays one line, and sends a terminal no commands.

@@ -1,14 +1,15 @@
 //! The result, which is written to a temporary file and published only when it is complete.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, IsTerminal, Seek};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::interrupt::DoomedPath;
+use super::staging::Staged;
+use crate::read::is_standard;
 
 /// Dropping it leaves the destination as it was.
 pub struct Draft {
@@ -21,7 +22,7 @@ pub struct Draft {
 
 enum Plan {
     /// For a regular file.
-    Rename { draft: DoomedPath, path: PathBuf },
+    Rename { staged: Staged, path: PathBuf },
     /// For standard output, a pipe or a device.
     Copy(File),
 }
@@ -29,7 +30,7 @@ enum Plan {
 impl Draft {
     /// Starts a result for `path`, or for standard output if that is `-`.
     pub fn start(path: &Path) -> Result<Self> {
-        let is_stdout = path.as_os_str() == "-";
+        let is_stdout = is_standard(path);
         let name = if is_stdout { "standard output".into() } else { format!("{path:?}") };
         let (file, plan, existing) = prepare(path, is_stdout).with_context(|| failure(&name))?;
         Ok(Self { name, existing, file, plan })
@@ -59,8 +60,8 @@ impl Draft {
         let Self { name, mut file, plan, .. } = self;
         match plan {
             // Some file systems report a full disk only on a sync.
-            Plan::Rename { draft, path } => {
-                file.sync_all().and_then(|()| fs::rename(&*draft, path))
+            Plan::Rename { staged, path } => {
+                file.sync_all().and_then(|()| staged.publish(&file, &path))
             }
             Plan::Copy(mut stream) => {
                 file.rewind().and_then(|()| io::copy(&mut file, &mut stream)).map(drop)
@@ -99,19 +100,10 @@ fn prepare(path: &Path, is_stdout: bool) -> Result<(File, Plan, Option<Metadata>
 
 /// In the same folder, since only there is a rename sure to be atomic.
 fn draft_beside(path: PathBuf, existing: Option<&Metadata>) -> io::Result<(File, Plan)> {
-    let folder = path.parent().unwrap_or(&path);
-    let (file, draft) = DoomedPath::create(|| {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".speech-privacy-").permissions(Permissions::from_mode(0o666));
-        // Its own message would name the temporary file, which the user never asked for.
-        builder.tempfile_in(folder).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
-            kind => kind.into(),
-        })
-    })?;
+    let (file, staged) = Staged::create(path.parent().unwrap_or(&path))?;
     if let Some(existing) = existing {
         // Some file systems have no permissions to keep.
         let _ = file.set_permissions(existing.permissions());
     }
-    Ok((file, Plan::Rename { draft, path }))
+    Ok((file, Plan::Rename { staged, path }))
 }

@@ -9,6 +9,7 @@ use gst::prelude::*;
 use gst_audio::{AudioFormat, AudioInfo};
 
 use crate::pipeline::make_element;
+use crate::read::is_standard;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -19,12 +20,18 @@ pub enum Format {
     Ogg,
     Opus,
     M4a,
+    #[value(alias = "m4v")]
+    Mp4,
+    Mov,
+    #[value(alias = "mka")]
+    Mkv,
+    Webm,
 }
 
 impl Format {
     /// By the extension, and WAV for standard output.
     pub fn of(path: &Path) -> Result<Self> {
-        if path.as_os_str() == "-" {
+        if is_standard(path) {
             return Ok(Self::Wav);
         }
         let extension = path.extension().unwrap_or_default().to_string_lossy();
@@ -35,16 +42,28 @@ impl Format {
         })
     }
 
-    /// The encoder, and what follows it.
-    pub(super) fn elements(self) -> Result<Vec<gst::Element>> {
-        let names: &[&str] = match self {
+    /// Whether it holds all tracks of a video, and not one track's sound.
+    pub fn is_video(self) -> bool {
+        matches!(self, Self::Mp4 | Self::Mov | Self::Mkv | Self::Webm)
+    }
+
+    /// The sound's encoder, and the muxer if there is one.
+    pub fn element_names(self) -> &'static [&'static str] {
+        match self {
             Self::Wav => &["wavenc"],
             Self::Flac => &["flacenc"],
             Self::Mp3 => &["lamemp3enc"],
             Self::Ogg => &["vorbisenc", "oggmux"],
             Self::Opus => &["opusenc", "oggmux"],
-            Self::M4a => &["avenc_aac", "mp4mux"],
-        };
+            Self::M4a | Self::Mp4 => &["avenc_aac", "mp4mux"],
+            Self::Mov => &["avenc_aac", "qtmux"],
+            Self::Mkv => &["opusenc", "matroskamux"],
+            Self::Webm => &["opusenc", "webmmux"],
+        }
+    }
+
+    pub(super) fn elements(self) -> Result<Vec<gst::Element>> {
+        let names = self.element_names();
         let elements: Vec<_> =
             names.iter().map(|name| make_element(name)).collect::<Result<_>>()?;
         if self == Self::Mp3 {

@@ -70,10 +70,23 @@ fn a_failure_to_write_is_named() {
     }
 }
 
-/// Starts on hours of silence, and returns once the draft exists.
+/// Stands for a file system such as NFS, where a draft needs a name.
+const NO_NAMELESS_FILES: &str = "#define _GNU_SOURCE
+    #include <errno.h>
+    #include <linux/fcntl.h>
+    int openat(int, const char *, int, ...);
+    int open64(const char *path, int flags, int mode) {
+        if ((flags & O_TMPFILE) != O_TMPFILE) return openat(AT_FDCWD, path, flags, mode);
+        errno = EOPNOTSUPP;
+        return -1;
+    }";
+
+/// Starts on hours of silence, and returns once a draft with a name exists.
 fn start_long_job(folder: &Folder, signal_options: &str) -> Child {
     folder.run("ffmpeg -i in.wav -f wav - >long.wav; truncate --size=1G long.wav");
-    let script = format!("exec env {signal_options} \"$0\" anonymize long.wav out.wav");
+    folder.run(&format!("echo '{NO_NAMELESS_FILES}' | cc -shared -fPIC -x c - -o nfs.so"));
+    let script =
+        format!("exec env {signal_options} LD_PRELOAD=./nfs.so \"$0\" anonymize long.wav out.wav");
     let mut child = folder.shell(&script).spawn().unwrap();
     let has_begun = |name: &OsStr| {
         name.as_bytes().starts_with(b".") && fs::metadata(folder.path(name)).unwrap().len() > 0
@@ -92,7 +105,7 @@ fn a_signal_leaves_no_partial_output() {
         let mut child = start_long_job(&folder, "--default-signal");
         folder.run(&format!("kill -{signal} {}", child.id()));
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
-        assert_eq!(folder.names(), ["in.wav", "long.wav"]);
+        assert_eq!(folder.names(), ["in.wav", "long.wav", "nfs.so"]);
     }
 }
 

@@ -63,6 +63,15 @@ impl Folder {
         stdout
     }
 
+    /// Runs a script that must end with `code`, and returns its standard error.
+    #[track_caller]
+    pub fn says(&self, script: &str, code: i32) -> String {
+        let Output { status, stderr, .. } = self.shell(script).output().unwrap();
+        let said = String::from_utf8(stderr).unwrap();
+        assert_eq!(status.code(), Some(code), "{script}: {said}");
+        said
+    }
+
     /// Runs a script that must fail with one line that holds `cause`, and leave no trace.
     #[track_caller]
     pub fn refuses(&self, script: &str, cause: &str) {

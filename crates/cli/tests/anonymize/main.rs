@@ -1,5 +1,6 @@
 //! `speech-privacy anonymize`, run as a user runs it. FFmpeg makes the inputs and reads the outputs.
 
+mod archives;
 mod bad_input;
 mod destinations;
 mod folder;
@@ -7,4 +8,6 @@ mod method;
 mod options;
 mod reading;
 mod runtimes;
+mod segments;
+mod video;
 mod writing;

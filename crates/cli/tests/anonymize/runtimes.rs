@@ -53,3 +53,15 @@ fn neither_back_end_touches_the_network() {
         assert_eq!(calls.contains("libonnxruntime"), backend == "onnxruntime");
     }
 }
+
+#[test]
+fn missing_or_damaged_studio_weights_name_the_command_that_brings_them() {
+    let folder = Folder::new();
+    folder.run("mkdir -p store/studio");
+    let command = "SPEECH_PRIVACY_MODELS=store unnamed in.wav out.wav --set model=studio";
+    folder.refuses(command, "Run `speech-privacy models get studio`");
+    for (bytes, cause) in [(1000, "it has 1000 bytes"), (377_607_901, "it is damaged")] {
+        folder.run(&format!("truncate --size={bytes} store/studio/model.safetensors"));
+        folder.refuses(command, cause);
+    }
+}

@@ -52,6 +52,13 @@ pub enum VocoderKind {
     GriffinLim,
 }
 
+impl VocoderKind {
+    /// As [`Vocoder::delay`].
+    pub fn delay(self) -> usize {
+        Vocoder::new(self).delay()
+    }
+}
+
 trait Synthesis: Send {
     fn delay(&self) -> usize;
     fn render(&mut self, frame: &Frame, output: &mut [f32; FRAME_LEN]);

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use ort::environment::Environment;
 
 use super::BackendError;
+use crate::path_variable;
 
 const LIBRARY: &str = "libonnxruntime.so.1";
 const PRIVATE_FOLDERS: [&str; 2] =
@@ -40,8 +41,7 @@ impl OnnxRuntime {
         mut passed_over: impl FnMut(BackendError),
     ) -> Option<Self> {
         let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
-        let variable = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty());
-        let named = preferred.map(PathBuf::from).into_iter().chain(variable.map(PathBuf::from));
+        let named = preferred.map(PathBuf::from).into_iter().chain(path_variable("ORT_DYLIB_PATH"));
         let private = PRIVATE_FOLDERS.iter().map(|folder| Path::new(folder).join(LIBRARY));
         let mut paths = named.chain(private.filter(|path| path.exists())).chain([LIBRARY.into()]);
         while started.is_none()

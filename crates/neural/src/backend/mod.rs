@@ -2,10 +2,9 @@
 
 mod builtin;
 mod choice;
+pub(crate) mod flexible;
 mod library;
 mod onnxruntime;
-#[cfg(feature = "text")]
-pub(crate) mod tokens;
 
 use std::sync::Arc;
 
@@ -25,6 +24,12 @@ pub enum Backend {
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]
 pub struct BackendError(pub(crate) String);
+
+impl From<BackendError> for speech_privacy_dsp::EngineError {
+    fn from(error: BackendError) -> Self {
+        Self::Failed(error.0)
+    }
+}
 
 fn failed(error: impl std::fmt::Display) -> BackendError {
     BackendError(error.to_string())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ort::AsPointer;
 use ort::logging::LogLevel;
 use ort::session::Session;
+use ort::session::builder::SessionBuilder;
 use ort::sys::OrtValue;
 use ort::value::Tensor;
 
@@ -18,13 +19,45 @@ pub struct Loaded {
     output_names: Vec<CString>,
 }
 
-pub fn session(library: OnnxRuntime, onnx: &[u8]) -> ort::Result<Session> {
-    Session::builder(library.0)?
+pub fn builder(library: OnnxRuntime) -> ort::Result<SessionBuilder> {
+    Ok(Session::builder(library.0)?
         .with_intra_threads(1)?
         .with_inter_threads(1)?
         .with_intra_op_spinning(false)?
-        .with_log_level(LogLevel::Fatal)?
-        .commit_from_memory(onnx)
+        .with_log_level(LogLevel::Fatal)?)
+}
+
+/// Calls the C API, since ort's `run` takes the session for itself and streams would queue.
+///
+/// # Safety
+///
+/// Each pointer is to a live tensor, and nothing else uses the outputs.
+pub unsafe fn run(
+    session: &Session,
+    input_names: &[CString],
+    inputs: &[*const OrtValue],
+    output_names: &[CString],
+    outputs: &mut [*mut OrtValue],
+) -> Result<(), BackendError> {
+    assert_eq!((input_names.len(), output_names.len()), (inputs.len(), outputs.len()));
+    let pointers = |names: &[CString]| -> Vec<*const c_char> {
+        names.iter().map(|name| name.as_ptr()).collect()
+    };
+    // SAFETY: ONNX Runtime allows concurrent runs of a CPU session. Each list of names is as long
+    // as its list of tensors, all outlive the call, and it checks their shapes and types.
+    unsafe {
+        let status = (ort::api().Run)(
+            session.ptr().cast_mut(),
+            std::ptr::null(),
+            pointers(input_names).as_ptr(),
+            inputs.as_ptr(),
+            inputs.len(),
+            pointers(output_names).as_ptr(),
+            outputs.len(),
+            outputs.as_mut_ptr(),
+        );
+        ort::Error::result_from_status(status).map_err(failed)
+    }
 }
 
 impl Loaded {
@@ -37,7 +70,9 @@ impl Loaded {
             ports.iter().map(|port| CString::new(port.name.as_str()).map_err(failed)).collect()
         };
         Ok(Self {
-            session: session(library, onnx).map_err(failed)?,
+            session: builder(library)
+                .and_then(|mut b| b.commit_from_memory(onnx))
+                .map_err(failed)?,
             signature: signature.clone(),
             input_names: names(&signature.inputs)?,
             output_names: names(&signature.outputs)?,
@@ -72,29 +107,12 @@ impl Runner for Tensors {
         self.outputs[index].extract_tensor_mut().1
     }
 
-    /// Calls the C API, since ort's `run` takes the session for itself and streams would queue.
     fn run(&mut self) -> Result<(), BackendError> {
-        let pointers = |names: &[CString]| -> Vec<*const c_char> {
-            names.iter().map(|name| name.as_ptr()).collect()
-        };
         let Loaded { session, input_names, output_names, .. } = &*self.graph;
-        let inputs: Vec<*const OrtValue> = self.inputs.iter().map(AsPointer::ptr).collect();
+        let inputs: Vec<_> = self.inputs.iter().map(AsPointer::ptr).collect();
         let mut outputs: Vec<_> = self.outputs.iter_mut().map(AsPointer::ptr_mut).collect();
-        // SAFETY: ONNX Runtime allows concurrent runs of a CPU session. Each list of names is as
-        // long as its list of tensors, all outlive the call, and it checks their shapes and types.
-        unsafe {
-            let status = (ort::api().Run)(
-                session.ptr().cast_mut(),
-                std::ptr::null(),
-                pointers(input_names).as_ptr(),
-                inputs.as_ptr(),
-                inputs.len(),
-                pointers(output_names).as_ptr(),
-                outputs.len(),
-                outputs.as_mut_ptr(),
-            );
-            ort::Error::result_from_status(status).map_err(failed)
-        }
+        // SAFETY: `self` owns the tensors.
+        unsafe { run(session, input_names, &inputs, output_names, &mut outputs) }
     }
 
     fn exchange(&mut self, index: usize) {

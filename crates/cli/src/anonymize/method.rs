@@ -1,12 +1,12 @@
 //! The ways to anonymize, each of which is one of the plugin's elements.
 
 use anyhow::Result;
-use gst::prelude::*;
 
-use crate::pipeline::{explain, make_element};
-use crate::property::Assignment;
+use super::property::Assignment;
+use crate::pipeline::make_element;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Method {
     /// Say the words again in a pseudo-voice (vaeanonymize)
     Vae,
@@ -31,21 +31,4 @@ impl Method {
         assignments.iter().try_for_each(|assignment| assignment.apply(&element))?;
         Ok(element)
     }
-}
-
-/// Starts and stops `element`, so that a bad model, voice or key is named before any file is read.
-pub fn rehearse(element: &gst::Element) -> Result<()> {
-    let bus = gst::Bus::new();
-    element.set_bus(Some(&bus));
-    let started = element.set_state(gst::State::Paused);
-    element.set_state(gst::State::Null)?;
-    element.set_bus(None);
-    for message in bus.iter() {
-        match message.view() {
-            gst::MessageView::Error(error) => return Err(explain(error)),
-            gst::MessageView::Warning(warning) => eprintln!("speech-privacy: {}", warning.error()),
-            _ => {}
-        }
-    }
-    Ok(started.map(drop)?)
 }

@@ -1,11 +1,11 @@
-//! `manifest.json`. docs/packs.md describes each field.
+//! A live pack's `manifest.json`. docs/packs.md describes each field.
 
 use serde::Deserialize;
 use speech_privacy_dsp::vocoder::{FRAME_LEN, RATE_HZ};
 
-use crate::voice::{RANDOM, Voice};
+use crate::pack::{FileRecord, require};
+use crate::{Voice, Voices};
 
-pub const FORMAT_VERSION: u32 = 1;
 pub const FRAMES_A_STEP: usize = 2;
 pub const HOP: usize = FRAMES_A_STEP * FRAME_LEN;
 const MOST_DELAY: usize = RATE_HZ as usize;
@@ -13,7 +13,6 @@ const MOST_STATE_VALUES: usize = 1 << 22;
 
 #[derive(Deserialize)]
 pub struct Manifest {
-    kind: String,
     rate_hz: u32,
     hop: usize,
     pub delay: usize,
@@ -21,14 +20,8 @@ pub struct Manifest {
     pub states: Vec<State>,
     pub donors: Vec<Donor>,
     pub rendering: Rendering,
-    pub voices: Vec<NamedVoice>,
-    pub voice_range: [Voice; 2],
-}
-
-#[derive(Deserialize)]
-pub struct FileRecord {
-    pub bytes: u64,
-    pub sha256: String,
+    #[serde(flatten)]
+    pub voices: Voices,
 }
 
 #[derive(Deserialize, Clone, PartialEq)]
@@ -57,25 +50,19 @@ pub struct Rendering {
     pub intonation: f32,
 }
 
-#[derive(Deserialize)]
-pub struct NamedVoice {
-    pub name: String,
-    #[serde(flatten)]
-    pub voice: Voice,
-}
-
-pub fn require(holds: bool, otherwise: &str) -> Result<(), String> {
-    holds.then_some(()).ok_or_else(|| otherwise.into())
-}
-
 impl Manifest {
     pub fn code_len(&self) -> usize {
         self.donors.first().map_or(0, |donor| donor.code.len())
     }
 
+    pub fn code_of(&self, voice: &Voice) -> Vec<f32> {
+        let shares = || self.donors.iter().zip(&voice.blend);
+        let value = |index| shares().map(|(donor, share)| donor.code[index] * share).sum();
+        (0..self.code_len()).map(value).collect()
+    }
+
     /// Says what is wrong, if anything.
     pub fn check(&self) -> Result<(), String> {
-        require(self.kind == "vae", "its kind is not vae")?;
         require((self.rate_hz, self.hop) == (RATE_HZ, HOP), "rate_hz and hop are not 16000, 320")?;
         require(self.delay <= MOST_DELAY, "its delay is over a second")?;
         let values = self.states.iter().map(State::len).fold(0, usize::saturating_add);
@@ -89,13 +76,6 @@ impl Manifest {
         let Rendering { contrast, intonation } = self.rendering;
         require((0.0..=2.0).contains(&contrast), "contrast is not from 0 to 2")?;
         require((0.0..=4.0).contains(&intonation), "intonation is not from 0 to 4")?;
-        require(!self.voices.is_empty(), "it has no voices")?;
-        for (index, NamedVoice { name, voice }) in self.voices.iter().enumerate() {
-            let is_taken = name == RANDOM || self.voices[..index].iter().any(|v| v.name == *name);
-            require(!is_taken, &format!("the voice name {name:?} is already taken"))?;
-            voice.check(self.donors.len()).map_err(|fault| format!("voice {name:?}: {fault}"))?;
-        }
-        let ends = self.voice_range.iter().try_for_each(|end| end.check(self.donors.len()));
-        ends.map_err(|fault| format!("voice_range: {fault}"))
+        self.voices.check(self.donors.len())
     }
 }

@@ -1,6 +1,10 @@
 //! Columns of a CSV or TSV table, as spreadsheets and people save them.
 
-use anyhow::{Context, Result, bail, ensure};
+mod decoding;
+
+use anyhow::{Result, bail, ensure};
+
+pub use self::decoding::*;
 
 const DELIMITERS: [u8; 4] = *b"\t;,|";
 /// A header may have a title and notes above it.
@@ -20,8 +24,8 @@ pub fn is_named(cell: &str, name: &str) -> bool {
     letters(cell) == letters(name)
 }
 
-fn line_at(text: &str, byte: usize) -> usize {
-    text.as_bytes()[..byte].split(|&byte| byte == b'\n').count()
+fn line_at(text: &[u8], byte: usize) -> usize {
+    text[..byte].split(|&byte| byte == b'\n').count()
 }
 
 /// Where a quoted cell starts that does not end as one. The csv crate would read on in silence.
@@ -63,76 +67,70 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     rows.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
 }
 
-struct Layout {
+pub struct Table<'a> {
+    text: &'a str,
     delimiter: u8,
     /// Empty if there is none.
     header: Row,
-    places: Vec<usize>,
 }
 
-fn by_header(text: &str, names: &[&str]) -> Result<Layout> {
-    let layout = |delimiter| {
-        let layouts = rows(text, delimiter).take(HEADER_WITHIN_ROWS).filter_map(|header| {
-            let place = |name: &&str| header.1.iter().position(|cell| is_named(cell, name));
-            let places = names.iter().map(place).collect::<Option<_>>()?;
-            Some(Layout { delimiter, header, places })
-        });
+/// The table under the row that `is_header` accepts, with whichever delimiter makes it widest.
+pub fn with_header(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Table<'_>> {
+    let table = |delimiter| {
+        let headers =
+            rows(text, delimiter).take(HEADER_WITHIN_ROWS).filter(|row| is_header(&row.1));
         // A title may be a column's name, but is never wider than the header.
-        layouts.min_by_key(|layout| std::cmp::Reverse(layout.header.1.len()))
+        let header = headers.min_by_key(|header| std::cmp::Reverse(header.1.len()))?;
+        Some(Table { text, delimiter, header })
     };
     // A table of one column is read as tab-separated, so that its commas are text.
-    let layouts = DELIMITERS.into_iter().filter_map(layout);
-    layouts.max_by_key(|layout| (layout.header.1.len(), layout.delimiter == b'\t')).with_context(|| {
-        format!("no header has the columns {names:?}; name them, or give their numbers if there is no header")
-    })
+    let tables = DELIMITERS.into_iter().filter_map(table);
+    tables.max_by_key(|table| (table.header.1.len(), table.delimiter == b'\t'))
 }
 
-/// The delimiter is the one that splits the first rows most evenly.
-fn by_numbers(text: &str, places: Vec<usize>, usual: u8) -> Layout {
+/// The delimiter is the one that splits the first rows most evenly, or else `usual`.
+pub fn without_header(text: &str, usual: u8) -> Table<'_> {
     let splits_evenly = |&delimiter: &u8| {
         let widths: Vec<_> =
             rows(text, delimiter).take(HEADER_WITHIN_ROWS).map(|row| row.1.len()).collect();
         widths.iter().all(|&width| width > 1 && width == widths[0])
     };
     let delimiter = DELIMITERS.into_iter().find(splits_evenly).unwrap_or(usual);
-    Layout { delimiter, header: Row::default(), places }
+    Table { text, delimiter, header: Row::default() }
 }
 
-/// The cells of `columns`, which are all names, or all numbers from 1 in a table with no header.
-/// `usual` is the delimiter that the file's name suggests.
-pub fn read(text: &str, columns: &[&str], usual: u8) -> Result<Vec<Row>> {
-    let place = |column: &&str| column.parse::<usize>().ok()?.checked_sub(1);
-    let Layout { delimiter, header: (header_line, header), places } =
-        match columns.iter().map(place).collect() {
-            Some(places) => by_numbers(text, places, usual),
-            None => by_header(text, columns)?,
-        };
-    if let Some(byte) = stray_quote(text, delimiter).filter(|_| delimiter != b'\t') {
-        bail!("line {} has a quote that is not closed at the end of its cell", line_at(text, byte));
+impl Table<'_> {
+    pub fn header(&self) -> &[String] {
+        &self.header.1
     }
-    for name in columns {
-        let count = header.iter().filter(|cell| is_named(cell, name)).count();
-        ensure!(count <= 1, "{count} columns are named {name:?}");
+
+    /// Each row's cells at `places`. A cell that is not there is empty.
+    pub fn rows(&self, places: &[Option<usize>]) -> Result<Vec<Row>> {
+        let Self { text, delimiter, header: (header_line, header) } = self;
+        if *delimiter != b'\t'
+            && let Some(byte) = stray_quote(text, *delimiter)
+        {
+            let line = line_at(text.as_bytes(), byte);
+            bail!("line {line} has a quote that is not closed at the end of its cell");
+        }
+        let body =
+            rows(text, *delimiter).filter(|(line, cells)| line > header_line && cells != header);
+        let mut first_width = None;
+        body.map(|(line, cells)| {
+            let width = *first_width.get_or_insert(cells.len());
+            ensure!(
+                !header.is_empty() || cells.len() == width,
+                "line {line} has {} cells, and the first has {width}",
+                cells.len()
+            );
+            ensure!(
+                header.is_empty() || cells.iter().skip(header.len()).all(String::is_empty),
+                "line {line} has more cells than the header; quote a text that holds {:?}",
+                char::from(*delimiter)
+            );
+            let cell = |place: &Option<usize>| place.and_then(|place| cells.get(place).cloned());
+            Ok((line, places.iter().map(|place| cell(place).unwrap_or_default()).collect()))
+        })
+        .collect()
     }
-    let body =
-        rows(text, delimiter).filter(|(line, cells)| *line > header_line && *cells != header);
-    let mut first_width = None;
-    body.map(|(line, cells)| {
-        let width = *first_width.get_or_insert(cells.len());
-        ensure!(
-            !header.is_empty() || cells.len() == width,
-            "line {line} has {} cells, and the first has {width}",
-            cells.len()
-        );
-        ensure!(
-            header.is_empty() || cells.iter().skip(header.len()).all(String::is_empty),
-            "line {line} has more cells than the header; quote a text that holds {:?}",
-            char::from(delimiter)
-        );
-        Ok((
-            line,
-            places.iter().map(|&place| cells.get(place).cloned().unwrap_or_default()).collect(),
-        ))
-    })
-    .collect()
 }

@@ -1,5 +1,6 @@
 //! `--set PROPERTY=VALUE`. No message repeats a value, since it may be a key.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
@@ -24,6 +25,10 @@ impl FromStr for Assignment {
 }
 
 impl Assignment {
+    pub fn value_for(&self, property: &str) -> Option<&str> {
+        (self.property == property).then_some(&self.value)
+    }
+
     pub fn fits(&self, element: &gst::Element) -> bool {
         element.list_properties().iter().any(|spec| spec.name() == self.property)
     }
@@ -48,6 +53,16 @@ fn is_settable(spec: &ParamSpec) -> bool {
     spec.owner_type().is_a(Anonymizer::static_type())
         && spec.flags().contains(glib::ParamFlags::WRITABLE)
         && spec.name() != "on-error"
+}
+
+/// The value of each property that `--set` can change, but for those of the key.
+pub fn settings_of(element: &gst::Element) -> BTreeMap<String, Option<String>> {
+    let text = |value: glib::Value| {
+        value.get().unwrap_or_else(|_| value.serialize().ok().map(String::from))
+    };
+    let properties = element.list_properties();
+    let shown = properties.iter().filter(|spec| is_settable(spec) && !spec.name().contains("key"));
+    shown.map(|spec| (spec.name().into(), text(element.property_value(spec.name())))).collect()
 }
 
 fn parse(text: &str, spec: &ParamSpec) -> Option<glib::Value> {

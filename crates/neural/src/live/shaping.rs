@@ -21,7 +21,6 @@ const SILENT_ENVELOPE: f32 = 0.15;
 const LOUDEST_ENVELOPE: f32 = 4.5;
 /// Formants stand out from the mean of this many points to each side.
 const CONTRAST_REACH: usize = 5;
-const TILT_FROM_HZ: f32 = 500.0;
 
 /// Where a bin lies among points that are evenly spaced in mels.
 #[derive(Clone, Copy)]
@@ -65,8 +64,7 @@ impl Shaping {
         let gain = |bin| {
             // Formants that move down leave the top of the band with nothing to say.
             let beyond = (hz(bin) / voice.formant_scale / (RATE_HZ as f32 / 2.0) - 1.0).max(0.0);
-            let tilt_db = voice.tilt_db * (hz(bin) / TILT_FROM_HZ).max(1.0).log2();
-            10f32.powf((tilt_db - 60.0 * beyond) / 10.0)
+            10f32.powf((voice.tilt_at(hz(bin)) - 60.0 * beyond) / 10.0)
         };
         Self {
             envelope_places: places(ENVELOPE_POINTS),

@@ -1,0 +1,14 @@
+//! The model for calls: a small causal network that runs every 20 ms, and a plain vocoder.
+
+mod engine;
+mod manifest;
+mod model;
+mod prosody;
+mod shaping;
+
+pub use self::engine::Delivery;
+pub(crate) use self::engine::{LiveEngine, hold};
+pub(crate) use self::manifest::Manifest;
+pub(crate) use self::model::LiveModel;
+pub use self::model::Stepper;
+pub use self::prosody::Prosody;

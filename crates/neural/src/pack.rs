@@ -1,0 +1,166 @@
+//! Model packs: a folder with a manifest and ONNX graphs.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::files::{decode, read_at_most};
+use crate::published::STUDIO;
+use crate::{live, studio};
+
+const FORMAT_VERSION: u32 = 1;
+const MANIFEST_FILE: &str = "manifest.json";
+const MOST_MANIFEST_MIB: u64 = 1;
+const MOST_MODEL_MIB: u64 = 256;
+
+/// A pack's files, by name.
+type CompiledIn = &'static [(&'static str, &'static [u8])];
+
+macro_rules! compiled_in {
+    ($pack:literal: $($file:literal),+) => {
+        &[$(($file, include_bytes!(concat!("../../../models/", $pack, "/", $file)))),+]
+    };
+}
+
+static VAE_FILES: CompiledIn = compiled_in!("vae": "manifest.json", "model.onnx");
+static STUDIO_FILES: CompiledIn = compiled_in!("studio": "manifest.json", "ear.onnx", "mouth.onnx");
+
+/// Why a pack cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum PackError {
+    #[error("cannot read {path}: {cause}")]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{path} is over the limit of {most_mib} MiB")]
+    Oversized { path: PathBuf, most_mib: u64 },
+    #[error("{path} is truncated or replaced: it has {found} bytes, and should have {expected}")]
+    WrongSize { path: PathBuf, found: u64, expected: u64 },
+    #[error("{path} is damaged: its SHA-256 is not the manifest's")]
+    WrongHash { path: PathBuf },
+    #[error(
+        "{path} is in format {version}, which is newer than {FORMAT_VERSION}; update the plugin"
+    )]
+    Newer { path: PathBuf, version: u32 },
+    #[error("{path} is not a valid manifest: {fault}")]
+    Invalid { path: PathBuf, fault: String },
+}
+
+#[derive(Deserialize)]
+pub(crate) struct FileRecord {
+    bytes: u64,
+    sha256: String,
+}
+
+pub(crate) fn require(holds: bool, otherwise: &str) -> Result<(), String> {
+    holds.then_some(()).ok_or_else(|| otherwise.into())
+}
+
+type Bytes = Cow<'static, [u8]>;
+
+/// A pack that has been read and checked.
+pub struct Pack {
+    /// Of the manifest.
+    pub(crate) sha256: String,
+    pub(crate) contents: Contents,
+}
+
+pub(crate) enum Contents {
+    Live(live::Manifest, Bytes),
+    Studio(studio::Manifest, [Bytes; 2]),
+}
+
+impl Pack {
+    /// The live pack that is compiled in.
+    pub fn default_vae() -> Self {
+        Self::compiled_in(VAE_FILES)
+    }
+
+    /// The other pack that is compiled in, if `name` is `studio` and no such pack is in this folder.
+    pub fn named(name: &Path) -> Option<Self> {
+        let is_studio = name.as_os_str() == STUDIO.name && !name.join(MANIFEST_FILE).exists();
+        is_studio.then(|| Self::compiled_in(STUDIO_FILES))
+    }
+
+    /// Opens a pack, given its name, its folder or any of its files.
+    pub fn open(path: &Path) -> Result<Self, PackError> {
+        if let Some(pack) = Self::named(path) {
+            return Ok(pack);
+        }
+        let manifest_path = match path.extension() {
+            _ if !path.is_file() => path.join(MANIFEST_FILE),
+            Some(extension) if extension == "onnx" => path.with_file_name(MANIFEST_FILE),
+            _ => path.to_owned(),
+        };
+        Self::parse(&read(&manifest_path, MOST_MANIFEST_MIB)?, &manifest_path, |name, record| {
+            read_graph(manifest_path.with_file_name(name), record).map(Bytes::from)
+        })
+    }
+
+    fn compiled_in(files: CompiledIn) -> Self {
+        let file = |name: &str| files.iter().find(|file| file.0 == name).expect("it is listed").1;
+        let pack =
+            Self::parse(file(MANIFEST_FILE), MANIFEST_FILE.as_ref(), |n, _| Ok(file(n).into()));
+        pack.expect("a test opens this pack")
+    }
+
+    fn parse(
+        manifest: &[u8],
+        path: &Path,
+        graph: impl Fn(&str, &FileRecord) -> Result<Bytes, PackError>,
+    ) -> Result<Self, PackError> {
+        /// A newer format may differ in all else.
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u32,
+            #[serde(default)]
+            kind: String,
+        }
+
+        let invalid = |fault: String| PackError::Invalid { path: path.into(), fault };
+        let malformed = |error: serde_json::Error| invalid(error.to_string());
+        let text = decode(manifest).ok_or_else(|| invalid("it is not text".into()))?;
+        let Header { format_version, kind } = serde_json::from_str(&text).map_err(malformed)?;
+        let contents = match kind.as_str() {
+            _ if format_version > FORMAT_VERSION => {
+                return Err(PackError::Newer { path: path.into(), version: format_version });
+            }
+            "vae" => {
+                let manifest: live::Manifest = serde_json::from_str(&text).map_err(malformed)?;
+                manifest.check().map_err(invalid)?;
+                let graph = graph("model.onnx", &manifest.model)?;
+                Contents::Live(manifest, graph)
+            }
+            "studio" => {
+                let manifest: studio::Manifest = serde_json::from_str(&text).map_err(malformed)?;
+                manifest.check().map_err(invalid)?;
+                let graphs =
+                    [graph("ear.onnx", &manifest.ear)?, graph("mouth.onnx", &manifest.mouth)?];
+                Contents::Studio(manifest, graphs)
+            }
+            _ => return Err(invalid("its kind is not vae or studio".into())),
+        };
+        Ok(Self { sha256: format!("{:x}", Sha256::digest(manifest)), contents })
+    }
+}
+
+fn read_graph(path: PathBuf, record: &FileRecord) -> Result<Vec<u8>, PackError> {
+    let graph = read(&path, MOST_MODEL_MIB)?;
+    let (found, expected) = (graph.len() as u64, record.bytes);
+    if found != expected {
+        return Err(PackError::WrongSize { path, found, expected });
+    }
+    if !format!("{:x}", Sha256::digest(&graph)).eq_ignore_ascii_case(&record.sha256) {
+        return Err(PackError::WrongHash { path });
+    }
+    Ok(graph)
+}
+
+fn read(path: &Path, most_mib: u64) -> Result<Vec<u8>, PackError> {
+    read_at_most(path, most_mib << 20).map_err(|cause| match cause.kind() {
+        io::ErrorKind::FileTooLarge => PackError::Oversized { path: path.into(), most_mib },
+        _ => PackError::Unreadable { path: path.into(), cause },
+    })
+}

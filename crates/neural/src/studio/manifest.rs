@@ -1,0 +1,51 @@
+//! A studio pack's `manifest.json`. docs/packs.md describes each field.
+
+use serde::Deserialize;
+
+use super::PRIOR_WIDTH;
+use super::loans::Lender;
+use crate::Voices;
+use crate::pack::{FileRecord, require};
+
+const MOST_DONORS: usize = 8;
+
+#[derive(Deserialize)]
+pub struct Manifest {
+    pub ear: FileRecord,
+    pub mouth: FileRecord,
+    pub content_weights: Lender,
+    pub donors: Vec<Donor>,
+    pub rendering: Rendering,
+    #[serde(flatten)]
+    pub voices: Voices,
+}
+
+#[derive(Deserialize)]
+pub struct Donor {
+    pub weights: Lender,
+    pub pitch_hz: f32,
+    /// Added to a prior, it raises the pitch by an octave.
+    pub octave: Vec<f32>,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+pub struct Rendering {
+    pub noise: f32,
+    pub gain: f32,
+}
+
+impl Manifest {
+    /// Says what is wrong, if anything.
+    pub fn check(&self) -> Result<(), String> {
+        self.content_weights.check()?;
+        require(self.donors.len() <= MOST_DONORS, "it has more than 8 donors")?;
+        for Donor { weights, pitch_hz, octave } in &self.donors {
+            weights.check()?;
+            require((60.0..=400.0).contains(pitch_hz), "a donor's pitch_hz is not from 60 to 400")?;
+            require(octave.len() == PRIOR_WIDTH, "a donor's octave needs 192 values")?;
+        }
+        require((0.0..=1.0).contains(&self.rendering.noise), "noise is not from 0 to 1")?;
+        require((0.0..=4.0).contains(&self.rendering.gain), "gain is not from 0 to 4")?;
+        self.voices.check(self.donors.len())
+    }
+}

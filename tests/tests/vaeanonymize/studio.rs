@@ -1,0 +1,107 @@
+//! `model=studio`. It is too slow for the shared suites, which test the same base class.
+
+use std::sync::LazyLock;
+
+use speech_privacy_tests::{Rig, Subject, assert_same, noise, rms, speech};
+
+use crate::{RATE_HZ, SPEECH, level_db, mean_pitch_hz, refusal, semitones, vae};
+
+/// Where the first chunk's output ends.
+const SEAM: usize = 17 * 5120;
+
+fn studio() -> Subject {
+    // While one element runs, the others share its weights.
+    static LOADED: LazyLock<gst::Element> = LazyLock::new(|| {
+        let element = vae().with("model", "studio").make();
+        gst::prelude::ElementExt::set_state(&element, gst::State::Paused).unwrap();
+        element
+    });
+    LazyLock::force(&LOADED);
+    vae().with("model", "studio")
+}
+
+static SPOKEN: LazyLock<Vec<f32>> = LazyLock::new(|| studio().run(RATE_HZ, &SPEECH));
+
+/// The correlation of two sounds' levels, in steps of 20 ms.
+fn likeness_of_rhythm(one: &[f32], other: &[f32]) -> f32 {
+    let [one, other] = [one, other].map(|sound| {
+        let levels: Vec<_> =
+            sound.chunks_exact(320).map(|step| level_db(step).max(-50.0)).collect();
+        let mean = levels.iter().sum::<f32>() / levels.len() as f32;
+        levels.iter().map(|level| level - mean).collect::<Vec<_>>()
+    });
+    cosine(&one, &other)
+}
+
+fn cosine(one: &[f32], other: &[f32]) -> f32 {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    dot(one, other) / (dot(one, one) * dot(other, other)).sqrt()
+}
+
+#[test]
+fn it_speaks_when_the_speaker_does_and_passes_none_of_their_waveform() {
+    assert_eq!(SPOKEN.len(), SPEECH.len());
+    let shifted = |ours: usize, theirs: usize| {
+        likeness_of_rhythm(&SPOKEN[ours..][..46_000], &SPEECH[theirs..][..46_000])
+    };
+    assert!(shifted(0, 0) > 0.2 + shifted(1280, 0).max(shifted(0, 1280)).max(0.3));
+    let copied = |output: &[f32]| cosine(&SPEECH, output).abs();
+    let with_leak: Vec<_> = SPOKEN.iter().zip(&*SPEECH).map(|(out, dry)| out + 0.2 * dry).collect();
+    assert!(copied(&SPOKEN) < 0.05 && copied(&with_leak) > 0.05);
+}
+
+#[test]
+fn the_back_ends_agree_and_buffer_sizes_make_no_difference() {
+    let input = &SPEECH[..16_000];
+    let [ours, theirs] =
+        ["builtin", "onnxruntime"].map(|b| studio().with("backend", b).run(RATE_HZ, input));
+    assert!(cosine(&ours, &theirs) > 0.99);
+    let mut rig = Rig::new(&studio(), RATE_HZ);
+    input.chunks(77).for_each(|piece| rig.push(piece));
+    assert_same(&rig.finish().samples(), &theirs);
+}
+
+#[test]
+fn a_vowel_goes_on_across_a_seam_and_the_latency_is_the_hold() {
+    let loudest = (0..SPEECH.len() - 640)
+        .step_by(160)
+        .max_by_key(|&at| level_db(&SPOKEN[at..at + 640]) as i32);
+    let input =
+        [vec![0.0; SEAM - loudest.unwrap() - 320], SPEECH.clone(), vec![0.0; 100_000]].concat();
+    let mut rig = Rig::new(&studio(), RATE_HZ);
+    let latency = rig.latency().0;
+    assert!(latency.mseconds().abs_diff(7360) <= 1);
+    assert!(Rig::without_caps(&studio()).latency().0 >= latency);
+    rig.push(&input);
+    let output = rig.finish().samples();
+    // A jump in the phase of the pulses would spoil the match of one cycle with the next.
+    let periodicity = |at: usize| {
+        (60..200)
+            .map(|lag| cosine(&output[at - lag..at], &output[at..at + lag]))
+            .fold(0.0, f32::max)
+    };
+    assert!((SEAM..SEAM + 200).step_by(40).all(|at| periodicity(at) > 0.8));
+    assert_eq!(rms(&output[output.len() - 90_000..]), 0.0);
+}
+
+#[test]
+fn it_has_the_same_voices_at_any_rate() {
+    assert!(semitones(mean_pitch_hz(&SPOKEN), 160.0).abs() < 2.5);
+    let pitches = ["deep", "warm", "neutral", "clear", "bright"]
+        .map(|voice| mean_pitch_hz(&studio().with("voice", voice).run(RATE_HZ, &SPEECH[..24_000])));
+    assert!(pitches.windows(2).all(|pair| semitones(pair[1], pair[0]) > 1.5), "{pitches:?}");
+    let wide = studio().run(48_000, &speech::AUDIOBOOK.load(48_000)[..72_000]);
+    let narrowed: Vec<_> = wide.iter().step_by(3).copied().collect();
+    assert!(likeness_of_rhythm(&narrowed, &SPOKEN[..24_000]) > 0.8);
+}
+
+#[test]
+fn noise_does_not_become_speech() {
+    let hiss: Vec<_> = noise(24_000, 5).iter().map(|sample| 0.02 * sample).collect();
+    assert!(level_db(&studio().run(RATE_HZ, &hiss)) < level_db(&SPOKEN) - 30.0);
+}
+
+#[test]
+fn the_live_model_s_settings_are_refused() {
+    assert!(refusal(&studio().with("prosody", "keep")).contains("leave prosody and vocoder unset"));
+}
