@@ -30,7 +30,9 @@ def likeness(one, other):
     return first @ second / np.linalg.norm(first) / np.linalg.norm(second)
 
 
-@pytest.mark.parametrize("setting", ["backend=builtin", "backend=onnxruntime", "prosody=keep"])
+@pytest.mark.parametrize(
+    "setting", ["backend=builtin", "backend=onnxruntime", "prosody=keep", "model=studio"]
+)
 def test_no_speaker_is_like_their_output(element, setting):
     for samples in (audio.read_mono(path, audio.RATE) for path in RECORDINGS):
         assert likeness(samples, element(samples, "vaeanonymize", setting)) < BOUND
@@ -41,12 +43,16 @@ def test_planted_leaks_are_found(element, speech):
     assert likeness(speech, speech + 0.2 * element(speech, "vaeanonymize")) > BOUND
 
 
-@pytest.mark.parametrize("donor", DONORS, ids=lambda donor: donor.name)
-def test_no_voice_is_like_a_donor(element, speech, donor):
-    speaker, random = Speaker(donor, seed=1, threads=1), np.random.default_rng(1)
-    own, more = (speaker.say(text, random) for text in SENTENCES)
-    assert likeness(own, more) > BOUND
-    named = json.loads((SHIPPED / "manifest.json").read_text())["voices"]
+@pytest.mark.parametrize(
+    "model", [SHIPPED, SHIPPED.with_name("studio")], ids=lambda path: path.name
+)
+def test_no_voice_is_like_a_donor(element, speech, model):
+    named = json.loads((model / "manifest.json").read_text())["voices"]
     settings = [f"voice={voice['name']}" for voice in named] + [f"voice-key={n}" for n in range(5)]
-    found = {one: likeness(own, element(speech, "vaeanonymize", one)) for one in settings}
-    assert max(found.values()) < BOUND, found
+    spoken = {one: element(speech, "vaeanonymize", f"model={model}", one) for one in settings}
+    for donor in DONORS:
+        speaker, random = Speaker(donor, seed=1, threads=1), np.random.default_rng(1)
+        own, more = (speaker.say(text, random) for text in SENTENCES)
+        assert likeness(own, more) > BOUND
+        found = {one: likeness(own, output) for one, output in spoken.items()}
+        assert max(found.values()) < BOUND, (donor.name, found)

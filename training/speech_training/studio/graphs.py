@@ -115,7 +115,9 @@ class EarWriter(Writer):
 
         def by_head(part: str, order: list[int]) -> str:
             projected = self._dense(f"{name}.attention.{part}_proj", rows)
-            return self("Transpose", self("Reshape", projected, [-1, HEADS, head_width]), perm=order)
+            return self(
+                "Transpose", self("Reshape", projected, [-1, HEADS, head_width]), perm=order
+            )
 
         scores = self("MatMul", by_head("q", [1, 0, 2]), by_head("k", [1, 2, 0]))
         weights = self("Softmax", self("Mul", scores, head_width**-0.5))
@@ -172,7 +174,9 @@ class MouthWriter(Writer):
 
     def _convolved(self, name: str, channels: str, kind: str = "Conv") -> str:
         node, weights = self.layers[f"/{name}/{kind}"], []
-        for part, tensor in zip(("weight", "bias"), map(self.stored.get, node.input[1:]), strict=False):
+        for part, tensor in zip(
+            ("weight", "bias"), map(self.stored.get, node.input[1:]), strict=False
+        ):
             assert tensor is not None
             loan = _loan(f"{name}.{part}", self.file.index(tensor.raw_data), list(tensor.dims))
             self.loans.append(loan)

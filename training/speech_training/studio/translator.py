@@ -44,7 +44,9 @@ class Translator(nn.Module):
 
     @torch.no_grad()
     def sharpen(self, contrast: float, means: Tensor) -> None:
-        """Moves priors away from their mean: a doubtful one lies too near it to be heard clearly."""
+        """Moves priors away from their mean: a doubtful one lies too near it to be clear."""
         gains = torch.tensor([contrast] * (FRAME_VALUES - 1) + [1]).repeat(2)
         self.exit.weight *= gains[:, None]
-        self.exit.bias += (gains - 1) * (self.exit.bias - functional.pad(means.flatten(), (0, 1)).repeat(2))
+        self.exit.bias += (gains - 1) * (
+            self.exit.bias - functional.pad(means.flatten(), (0, 1)).repeat(2)
+        )

@@ -1,6 +1,7 @@
 //! The pipeline that finds a file's audio track and decodes it.
 
 use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Error, Result, anyhow, bail};
@@ -47,7 +48,11 @@ impl Demux {
         plug_only_audio_decoders(&decodebin);
         link_audio_track(&decodebin, &track, wanted);
         let pipeline = Pipeline::default();
-        pipeline.add_chain(&[source, decodebin])?;
+        // When `aiffparse` pulls, it now and then stops at its start, with no message.
+        let mut start = [0; 4];
+        let is_aiff = file.read_exact_at(&mut start, 0).is_ok() && start == *b"FORM";
+        let pusher = is_aiff.then(|| make_element("queue")).transpose()?;
+        pipeline.add_chain(&[&[source], pusher.as_slice(), &[decodebin]].concat())?;
         pipeline.add_chain(&[convert, sink.clone().upcast()])?;
         // The cause of a failure is on the bus, where `pull` finds it.
         let _ = pipeline.set_state(gst::State::Playing);
