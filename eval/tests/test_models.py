@@ -53,7 +53,9 @@ def test_fine_tuning_teaches_wav2vec2_a_distortion(reading, monkeypatch):
 
 
 def test_noise_lowers_the_predicted_mos(reading):
-    clean, noisy = quality.predicted_mos(sounds_of([reading[1], *through(Noise(), reading[1:2])]))
+    sounds = sounds_of([reading[1], *through(Noise(), reading[1:2])])
+    assert (np.diff(quality.second_opinions(sounds), axis=0) < -0.5).all()
+    clean, noisy = quality.predicted_mos(sounds)
     assert 1 <= noisy < clean - 1
     assert 3 < clean <= 5
 

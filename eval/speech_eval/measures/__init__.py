@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 MEASURES = {
     "wer": "fidelity.whisper_base",
     "mos": "fidelity.naturalness",
+    "dnsmos": "fidelity.second_opinion",
     "pitch": "fidelity.melody",
     "standardizing": "standardizing.standardizing",
     "sex-n0": "attributes.sex_by_naive_cnn",
@@ -30,7 +31,7 @@ MEASURES = {
 }
 CORE = ["wer", "mos", "pitch", "sex", "identity", "first-second", "efficiency"]
 SLOW = ["pitch-search", "fine-tuned-attacker", "fine-tuned-recognizer"]
-ON_REQUEST = ["sex-n0", "standardizing"]
+ON_REQUEST = ["dnsmos", "sex-n0", "standardizing"]
 GROUPS = {"all": [name for name in MEASURES if name not in ON_REQUEST], "core": CORE, "slow": SLOW}
 
 

@@ -79,6 +79,13 @@ def naturalness(subject: Subject) -> Iterator[Figure]:
         yield Figure(f"mos/{name}", "Predicted MOS", name.capitalize(), "", estimate)
 
 
+def second_opinion(subject: Subject) -> Iterator[Figure]:
+    clips = subject.anonymized(subject.plan.clips[: subject.plan.sizes.rated])
+    scores = quality.second_opinions(sounds_of(clips)).T
+    for key, column, values in zip(("p808", "p835"), ("P.808", "P.835"), scores, strict=True):
+        yield Figure(f"mos/{key}", "DNSMOS", column, "", metrics.mean(clips, values))
+
+
 def melody(subject: Subject) -> Iterator[Figure]:
     clips = subject.plan.clips
     before = pitch.pitch_tracks(sounds_of(clips))

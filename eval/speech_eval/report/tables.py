@@ -29,6 +29,7 @@ CAPTIONS = {
     "Summary": "Chance is 0.5 for sex accuracy and 50% for the equal error rate (EER); nearer "
     "to chance is more private. WER is Whisper-base's. The strongest attacker is the best of "
     "those that were run on a system.",
+    "DNSMOS": "Another model's estimate, from 1 to 5. It is not a listening test.",
     "Predicted MOS": "DistillMOS's estimate, from 1 to 5. It is not a listening test.",
     "Sex accuracy, CNN": "Trained on clean speech, then fine-tuned on n speakers' anonymized "
     "speech. Balanced accuracy: chance is 0.5.",
