@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Wav2Vec2Model
 
+from .precision import quick_products, uses_bfloat16
+
 MODEL = "facebook/wav2vec2-base-960h"
 LAYER = 10
 WIDTH = 768
@@ -31,14 +33,20 @@ class StridedConvolution(nn.Module):
 class ContentReader(nn.Module):
     def __init__(self, device: torch.device) -> None:
         super().__init__()
-        model = Wav2Vec2Model.from_pretrained(MODEL, mask_time_prob=0).eval()
+        # PyTorch's fused attention is slow in bfloat16 on a CPU.
+        model = Wav2Vec2Model.from_pretrained(MODEL, mask_time_prob=0, attn_implementation="eager")
         layers = model.feature_extractor.conv_layers
         self.convolutions = nn.ModuleList(StridedConvolution(layer.conv) for layer in layers)
         self.first_norm = layers[0].layer_norm
         self.projection, self.encoder = model.feature_projection, model.encoder
         self.encoder.layers = self.encoder.layers[:LAYER]
+        nn.utils.parametrize.remove_parametrizations(self.encoder.pos_conv_embed.conv, "weight")
+        if uses_bfloat16(device):
+            for part in (*self.convolutions[1:].modules(), *self.encoder.layers.modules()):
+                if isinstance(part, nn.Linear):
+                    part.bfloat16()
         self.device = device
-        self.to(device)
+        self.to(device).eval()
 
     def _front(self, samples: Tensor) -> Tensor:
         first, *later = self.convolutions
@@ -53,9 +61,10 @@ class ContentReader(nn.Module):
         for start in range(0, len(windows) - 78, 50 * 64):
             piece = windows[start : start + 49 * 64 + 79]
             frames = functional.gelu(functional.linear(piece, weight, norm.bias))
-            for convolution in later:
-                frames = functional.gelu(convolution(frames))
-            pieces.append(frames)
+            with quick_products(self.device):
+                for convolution in later:
+                    frames = functional.gelu(convolution(frames))
+            pieces.append(frames.float())
         return torch.cat(pieces)
 
     @torch.inference_mode()
@@ -63,5 +72,9 @@ class ContentReader(nn.Module):
         """One row for each 20 ms; row `n` is centred on sample `320 n + 200`."""
         signal = torch.from_numpy(samples).float().to(self.device)
         frames = self._front((signal - signal.mean()) / (signal.std() + 1e-6))
-        hidden = self.encoder(self.projection(frames[None])[0]).last_hidden_state
+        hidden = self.projection(frames[None])[0]
+        hidden = self.encoder.layer_norm(hidden + self.encoder.pos_conv_embed(hidden))
+        with quick_products(self.device):
+            for layer in self.encoder.layers:
+                hidden = layer(hidden)[0]
         return hidden[0].half().cpu().numpy()

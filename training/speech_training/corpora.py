@@ -15,6 +15,16 @@ from . import held_out
 from .errors import TrainingError
 
 LIBRISPEECH_NAME = re.compile(r"(\d+)-\d+-\d{4}")
+ACCENT_COLUMN = {"accent": ("accent", "accents")}
+# Common Voice's later names for the accents of its first release.
+ACCENT_ALIASES = {
+    "united states english": "us",
+    "england english": "england",
+    "canadian english": "canada",
+    "australian english": "australia",
+    "scottish english": "scotland",
+    "india and south asia (india": "indian",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,8 @@ class Clip:
     speaker: str
     sex: str  # F, M, or empty
     text: str
+    accent: str
+    is_identifiable: bool  # Common Voice asks that nobody try to identify its speakers.
 
 
 def audio_files(folder: Path) -> list[Path]:
@@ -54,7 +66,7 @@ def _descriptions(folder: Path) -> dict[str, dict[str, str]]:
     for table in sorted(folder.iterdir()):
         if table.suffix.lower() in (".tsv", ".csv") and not table.name.startswith("."):
             try:
-                rows = read_table(table, COLUMNS, ["id"])
+                rows = read_table(table, COLUMNS | ACCENT_COLUMN, ["id"])
             except MissingColumns:
                 continue
             for row in rows:
@@ -65,6 +77,11 @@ def _descriptions(folder: Path) -> dict[str, dict[str, str]]:
             stem, _, text = tidy(line).partition(" ")
             described[stem]["text"] = text.capitalize() + "."
     return described
+
+
+def _accent(cell: str) -> str:
+    first = cell.partition(",")[0].strip().lower()
+    return ACCENT_ALIASES.get(first, first)
 
 
 def read_clips(folder: Path) -> list[Clip]:
@@ -86,7 +103,9 @@ def read_clips(folder: Path) -> list[Clip]:
         if kept := [name for name in held_out.SPEAKERS if name in (subset, *path.parts)]:
             raise TrainingError(f"{path} is in {kept[0]}, which is kept for evaluation")
         name = digest_of(identity, path.stat().st_size)[:16]
-        clips[identity] = Clip(path, name, speaker, sex, labels.get("text", ""))
+        is_identifiable = not path.name.startswith("common_voice_")
+        text, accent = labels.get("text", ""), _accent(labels.get("accent", ""))
+        clips[identity] = Clip(path, name, speaker, sex, text, accent, is_identifiable)
     by_speaker = defaultdict(list)
     for clip in sorted(clips.values(), key=lambda clip: clip.name):
         by_speaker[clip.speaker].append(clip)

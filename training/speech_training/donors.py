@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import torch
 from huggingface_hub import hf_hub_download
 from scipy import signal
 from speech_eval.audio import resample, rms, to_pcm16
@@ -121,3 +122,12 @@ def record(
                 )
             seconds += float(load_arrays(path, "seconds")["seconds"])
             bar.update(min(round(seconds), bar.total) - bar.n)
+
+
+def tapes(folder: Path, key: str) -> list[torch.Tensor]:
+    """Each donor's clips, end to end: every clip begins and ends in silence."""
+    clips = [load_arrays(path, key, "donor") for path in sorted(folder.glob("*.npz"))]
+    return [
+        torch.from_numpy(np.concatenate([clip[key] for clip in clips if clip["donor"] == donor]))
+        for donor in range(len(DONORS))
+    ]

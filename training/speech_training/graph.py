@@ -37,8 +37,8 @@ def layer_norm(op: Writer, norm: nn.LayerNorm, row: str) -> str:
     return op("LayerNormalization", row, norm.weight, norm.bias, epsilon=norm.eps)
 
 
-def _perceptron(op: Writer, perceptron: Perceptron, row: str) -> str:
-    return op.linear(perceptron.narrow, gelu(op, op.linear(perceptron.widen, row)))
+def perceptron(op: Writer, layers: Perceptron, row: str) -> str:
+    return op.linear(layers.narrow, gelu(op, op.linear(layers.widen, row)))
 
 
 def _recent(op: Writer, newest: str, *shape: int) -> str:
@@ -76,7 +76,7 @@ def _encoder_layer(op: Writer, layer: EncoderLayer, row: str) -> str:
     row = op("Add", row, op.linear(layer.merge, attended))
     row = op("Add", row, _time_filter(op, layer.filter, normed))
     normed = layer_norm(op, layer.perceptron_norm, row)
-    return op("Add", row, _perceptron(op, layer.perceptron, normed))
+    return op("Add", row, perceptron(op, layer.perceptron, normed))
 
 
 def _encoder(op: Writer, encoder: ContentEncoder, mels: str) -> str:
@@ -108,9 +108,9 @@ def _instance_norm(op: Writer, norm: RunningInstanceNorm, row: str, rate: str | 
     return op("Add", op("Mul", normed, norm.deviation), norm.mean)
 
 
-def _conv_next(op: Writer, block: ConvNext, row: str) -> str:
+def conv_next(op: Writer, block: ConvNext, row: str) -> str:
     normed = layer_norm(op, block.norm, _time_filter(op, block.filter, row))
-    return op("Add", row, _perceptron(op, block.perceptron, normed))
+    return op("Add", row, perceptron(op, block.perceptron, normed))
 
 
 def _decoder(op: Writer, decoder: Decoder, content: str, code: str, rate: str | None) -> str:
@@ -119,17 +119,32 @@ def _decoder(op: Writer, decoder: Decoder, content: str, code: str, rate: str | 
     row = _instance_norm(op, decoder.instance_norm, op.linear(decoder.entry, content), rate)
     row = op("Add", op("Mul", row, scale), shift)
     for block in decoder.blocks:
-        row = _conv_next(op, block, row)
-    row = op("Add", op("Mul", layer_norm(op, decoder.norm, row), last_scale), last_shift)
-    return op("Reshape", op.linear(decoder.exit, row), [2, voice_frames.SIZE])
+        row = conv_next(op, block, row)
+    return op("Add", op("Mul", layer_norm(op, decoder.norm, row), last_scale), last_shift)
+
+
+class Step:
+    """The encoder's values, to which a model adds its own before it decodes them."""
+
+    def __init__(self, op: Writer, student: Student) -> None:
+        self.op, self.student = op, student
+        mels, self.code = op.input("mels", 2, BANDS), op.input("code", 1, CODE_SIZE)
+        hidden = _encoder(op, student.encoder, mels)
+        self.speech = op("Sigmoid", op.linear(student.speech, hidden))
+        strength = student.norm_strength.item()
+        self.rate = op("Mul", self.speech, NORM_RATE * strength) if strength else None
+        self.normed = _instance_norm(op, student.instance_norm, hidden, self.rate)
+        self.content = op.linear(student.bottleneck, self.normed)
+
+    def decode(self, content: str) -> str:
+        return _decoder(self.op, self.student.decoder, content, self.code, self.rate)
+
+    def finish(self, frames: str) -> None:
+        shape = [2, voice_frames.SIZE]
+        self.op.output("frames", self.op("Reshape", frames, shape), *shape)
+        self.op.output("speech", self.speech, 1, 1)
 
 
 def write_step(op: Writer, student: Student) -> None:
-    mels, code = op.input("mels", 2, BANDS), op.input("code", 1, CODE_SIZE)
-    hidden = _encoder(op, student.encoder, mels)
-    speech = op("Sigmoid", op.linear(student.speech, hidden))
-    strength = student.norm_strength.item()
-    rate = op("Mul", speech, NORM_RATE * strength) if strength else None
-    content = op.linear(student.bottleneck, _instance_norm(op, student.instance_norm, hidden, rate))
-    op.output("frames", _decoder(op, student.decoder, content, code, rate), 2, voice_frames.SIZE)
-    op.output("speech", speech, 1, 1)
+    step = Step(op, student)
+    step.finish(op.linear(student.decoder.exit, step.decode(step.content)))

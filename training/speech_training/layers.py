@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .precision import quick_products
+
 
 class TimeFilter(nn.Module):
     """A convolution of each channel by itself, with `ahead` of its taps in the future."""
@@ -16,14 +18,16 @@ class TimeFilter(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         # As a channels-last image, the sequence needs no copy.
         image = functional.pad(frames, self.padding)[:, None].permute(0, 3, 1, 2)
-        filtered = functional.conv2d(image, self.weight.T[:, None, None], groups=frames.shape[2])
+        kernel = self.weight.T[:, None, None]
+        with quick_products(frames.device, is_wanted=False):
+            filtered = functional.conv2d(image.float(), kernel, groups=frames.shape[2])
         return filtered[:, :, 0].transpose(1, 2)
 
 
 class Perceptron(nn.Module):
-    def __init__(self, width: int, inner: int) -> None:
+    def __init__(self, width: int, inner: int, outputs: int | None = None) -> None:
         super().__init__()
-        self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, width)
+        self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, outputs or width)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.narrow(functional.gelu(self.widen(frames)))
@@ -40,4 +44,6 @@ class ConvNext(nn.Module):
             self.perceptron.narrow.weight.mul_(0.5)
 
     def forward(self, frames: Tensor) -> Tensor:
-        return frames + self.perceptron(self.norm(self.filter(frames)))
+        normed = self.norm(self.filter(frames))
+        with quick_products(frames.device):
+            return frames + self.perceptron(normed)

@@ -14,11 +14,11 @@ from .corruption import Random, Surroundings, another_microphone, another_speake
 from .errors import TrainingError
 from .store import load_arrays, save_arrays
 from .teacher import Teacher
-from .timing import DELAY, FIRST_VOICE_FRAME, FRAME, STEP
+from .timing import FIRST_VOICE_FRAME, FRAME, LEAST_DELAY, STEP
 
 CROP_STEPS = 128
-# A crop that starts this far into a content frame is answered `LAG_STEPS` frames behind.
-LAG_STEPS, CROP_PHASE = 4, (FIRST_VOICE_FRAME + FRAME + DELAY) % STEP
+# A crop that starts this far into a content frame is answered a whole number of frames behind.
+CROP_PHASE = (FIRST_VOICE_FRAME + FRAME + LEAST_DELAY) % STEP
 NOISE_ONLY_SHARE = 0.04
 SEXES = ("F", "M")
 
@@ -44,7 +44,10 @@ class Batch:
 
 
 class Lessons:
-    def __init__(self, work: Path, teacher: Teacher, surroundings: Surroundings) -> None:
+    def __init__(
+        self, work: Path, teacher: Teacher, surroundings: Surroundings, lag_steps: int
+    ) -> None:
+        self.lag_steps = lag_steps
         self.labels, self.teacher, self.surroundings = work / "labels", teacher, surroundings
         self.answers = work / "answers" / digest_of(teacher.heads.bias.tolist())[:12]
         self.lessons: dict[str, Lesson] = {}
@@ -55,8 +58,8 @@ class Lessons:
     def refresh(self) -> None:
         """Takes in what has been labelled since, perhaps by another process."""
         for path in self.labels.glob("*.npz"):
-            if path.name not in self.lessons:
-                self.lessons[path.name] = self._read(path)
+            if path.stem not in self.lessons:
+                self.lessons[path.stem] = self._read(path)
         self.ordered = [self.lessons[name] for name in sorted(self.lessons)]
         lengths = np.array([len(lesson.content) for lesson in self.ordered])
         self.chances = lengths / max(1, lengths.sum())
@@ -72,17 +75,20 @@ class Lessons:
 
     def batch(self, size: int, random: Random) -> Batch:
         chosen = random.choice(len(self.ordered), size, p=self.chances)
-        crops = [self._crop(self.ordered[index], random) for index in chosen]
+        return self.batch_of([self.ordered[index] for index in chosen], random, is_disguised=True)
+
+    def batch_of(self, lessons: list[Lesson], random: Random, is_disguised: bool) -> Batch:
+        crops = [self._crop(lesson, random, is_disguised) for lesson in lessons]
         return Batch(*(torch.stack(parts) for parts in zip(*crops, strict=True)))
 
-    def _crop(self, lesson: Lesson, random: Random) -> tuple[Tensor, ...]:
+    def _crop(self, lesson: Lesson, random: Random, is_disguised: bool) -> tuple[Tensor, ...]:
         spare = max(0, len(lesson.content) - CROP_STEPS)
         # The ends are drawn more often, or few crops would hold them.
         first = int(np.clip(random.integers(-45, spare + 30), 0, spare))
         whole = lesson.samples.astype(np.float32) / 32768
         samples = whole[first * STEP + CROP_PHASE :][: CROP_STEPS * STEP]
         samples = np.pad(samples, (0, CROP_STEPS * STEP - len(samples)))
-        places = torch.arange(CROP_STEPS) + first - LAG_STEPS
+        places = torch.arange(CROP_STEPS) + first - self.lag_steps
         is_taught = (places >= 0) & (places < len(lesson.content))
         sex = lesson.sex
         if random.random() < NOISE_ONLY_SHARE:
@@ -92,7 +98,9 @@ class Lessons:
         else:
             samples = self.surroundings.corrupt(samples, rms(whole), random)
         power = features.power_spectra(torch.from_numpy(samples).float())
-        power = another_microphone(another_speaker(power, sex, random), random)
+        if is_disguised:
+            power = another_speaker(power, sex, random)
+        power = another_microphone(power, random)
         power *= 10 ** -random.uniform(0, 3)
         peak = features.FIRST_PEAK
         if random.random() < (0.4 if first == 0 else 0.9):

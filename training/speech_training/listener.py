@@ -10,6 +10,7 @@ from transformers import WhisperModel
 
 from . import features
 from . import voice_frames as voice
+from .precision import quick_products
 from .timing import FRAME, RATE, WINDOW
 from .whisper_start import MODEL
 
@@ -62,17 +63,18 @@ class Rendering:
 def _encoder(device: torch.device) -> nn.Module:
     # Loading draws random numbers, and a resumed run must draw the same ones.
     with torch.random.fork_rng():
-        encoder = WhisperModel.from_pretrained(MODEL).encoder
+        encoder = WhisperModel.from_pretrained(MODEL, attn_implementation="eager").encoder
     return encoder.to(device).eval().requires_grad_(False)
 
 
 def _hear(levels: Tensor, floor: Tensor) -> Tensor:
     """Whisper-tiny's encoder, whose own `forward` insists on 30 s."""
     mels, encoder = (levels.maximum(floor) / 4 + 1).mT, _encoder(levels.device)
-    frames = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT.contiguous()
-    frames = frames + encoder.embed_positions.weight[: frames.shape[1]]
-    for layer in encoder.layers:
-        frames = layer(frames, None, None)[0]
+    with quick_products(levels.device):
+        frames = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT
+        frames = frames.contiguous() + encoder.embed_positions.weight[: frames.shape[1]]
+        for layer in encoder.layers:
+            frames = layer(frames, None, None)[0]
     return encoder.layer_norm(frames)
 
 

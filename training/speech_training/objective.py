@@ -10,7 +10,7 @@ from . import content, teacher, voice_frames
 from .donors import DONORS
 from .features import BANDS
 from .layers import ConvNext
-from .lessons import LAG_STEPS, SEXES, Batch
+from .lessons import SEXES, Batch
 from .listener import listening_loss
 from .student import CODE_SIZE, Encoding, Shape, Student, delayed
 from .voice_losses import trait_losses, voice_loss
@@ -26,6 +26,26 @@ class Weights:
     divergence: float
     reconstruction: float
     listener: float
+
+
+def draw_blends(count: int, device: torch.device) -> Tensor:
+    """Voices lie near the first donor, of whom the teacher heard most."""
+    blend = torch.rand(count, len(DONORS), device=device)
+    blend[:, 0] += 0.5
+    return blend / blend.sum(dim=1, keepdim=True)
+
+
+def taught_frames(
+    master: teacher.Teacher, hidden: Tensor, is_taught: Tensor, blend: Tensor
+) -> Tensor:
+    wanted = master.frames(hidden.float(), blend)
+    wanted[..., voice_frames.VOICING].sigmoid_()
+    wanted[..., voice_frames.ENVELOPE].clamp_(min=0)
+    return wanted * is_taught[..., None].repeat_interleave(2, dim=1)
+
+
+def speech_in(frames: Tensor) -> Tensor:
+    return (frames[..., voice_frames.ENVELOPE].mean(2, True) > SPEECH_ENVELOPE).float()
 
 
 class PrivateEncoder(nn.Module):
@@ -81,26 +101,16 @@ class Objective(nn.Module):
         code: Tensor,
         listener: float,
     ) -> dict[str, Tensor]:
-        # Voices lie near the first donor, of whom the teacher heard most.
-        blend = torch.rand(len(code), len(DONORS), device=code.device)
-        blend[:, 0] += 0.5
-        blend /= blend.sum(dim=1, keepdim=True)
+        blend, lag = draw_blends(len(code), code.device), student.shape.lag_steps
         hidden = student.decode(code, blend @ student.donor_codes, encoding.speech)
-        is_taught = batch.is_taught[..., None].float()
-        wanted = master.frames(batch.hidden.float(), blend)
-        wanted[..., voice_frames.VOICING].sigmoid_()
-        wanted[..., voice_frames.ENVELOPE].clamp_(min=0)
-        wanted *= is_taught.repeat_interleave(2, dim=1)
         # The first steps answer for sound from before the crop.
-        frames, wanted = (
-            student.decoder.frames(hidden)[:, 2 * LAG_STEPS :],
-            wanted[:, 2 * LAG_STEPS :],
-        )
-        is_speech = (wanted[..., voice_frames.ENVELOPE].mean(2, True) > SPEECH_ENVELOPE).float()
-        log_odds = encoding.speech_log_odds[:, LAG_STEPS:].repeat_interleave(2, dim=1)
+        frames = student.decoder.frames(hidden)[:, 2 * lag :]
+        wanted = taught_frames(master, batch.hidden, batch.is_taught, blend)[:, 2 * lag :]
+        is_speech = speech_in(wanted)
+        log_odds = encoding.speech_log_odds[:, lag:].repeat_interleave(2, dim=1)
 
         def mean_error(error: Tensor) -> Tensor:
-            return (error.abs() * is_taught)[:, LAG_STEPS:].mean()
+            return (error.abs() * batch.is_taught[..., None])[:, lag:].mean()
 
         contents = master.standardized(batch.content)
         heard = {"listener": listener * listening_loss(frames, wanted)} if listener else {}
@@ -123,7 +133,8 @@ class Objective(nn.Module):
         sex = functional.cross_entropy(
             self.to_sex(private), batch.sex, ignore_index=-1, reduction="sum"
         )
+        heard = delayed(mel_pairs, student.shape.lag_steps)
         return {
-            "reconstruction": functional.l1_loss(rebuilt, delayed(mel_pairs, LAG_STEPS)),
+            "reconstruction": functional.l1_loss(rebuilt, heard),
             "private sex": 0.1 * sex / len(code),
         }

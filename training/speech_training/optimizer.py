@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .precision import quick_products
+
 FIRST_DECAY, SECOND_DECAY, COVARIANCE_DECAY = 0.9, 0.98, 0.95
 STEPS_A_BASIS = 16
 SMALLEST_ROTATED = 32
@@ -45,7 +47,8 @@ class Soap(torch.optim.Optimizer):
 
 
 def _rotated(matrix: Tensor, basis: Tensor, on_inputs: bool) -> Tensor:
-    return matrix @ basis if on_inputs else basis.T @ matrix
+    with quick_products(matrix.device):
+        return (matrix @ basis if on_inputs else basis.T @ matrix).float()
 
 
 def _follow_gradients(state: dict[str, Any], gradient: Tensor, on_inputs: bool) -> None:

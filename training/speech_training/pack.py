@@ -11,12 +11,12 @@ import onnx
 import torch
 from speech_eval.cache import write_whole
 
-from . import content, donors, whisper_start
+from . import content, donors, graph, whisper_start
 from .errors import TrainingError
-from .graph import write_step
+from .gan import model as gan
 from .onnx_writer import NEXT, Writer, read_weights
 from .student import Shape, Student
-from .timing import DELAY, RATE, STEP
+from .timing import RATE, STEP
 
 FORMAT_VERSION = 1
 MODEL_FILE, MANIFEST_FILE = "model.onnx", "manifest.json"
@@ -26,9 +26,9 @@ MODEL_CREDITS = [
 ]
 
 
-def write_graph(path: Path, graph: onnx.ModelProto) -> dict[str, Any]:
+def write_graph(path: Path, written: onnx.ModelProto) -> dict[str, Any]:
     """Gives its entry for the manifest."""
-    model = graph.SerializeToString()
+    model = written.SerializeToString()
     write_whole(path, model)
     return {"bytes": len(model), "sha256": hashlib.sha256(model).hexdigest()}
 
@@ -45,15 +45,23 @@ def write_manifest(
     write_whole(folder / MANIFEST_FILE, _an_entry_a_line(manifest).encode())
 
 
+def write_step(writer: Writer, student: Student) -> None:
+    if isinstance(student, gan.GanStudent):
+        gan.write_step(writer, student)
+    else:
+        graph.write_step(writer, student)
+
+
 def write_pack(
     student: Student, folder: Path, data_credits: Sequence[str], training: dict[str, Any]
 ) -> None:
     writer = Writer(student.cpu())
     write_step(writer, student)
+    kind, own = ("gan", gan.FIELDS) if isinstance(student, gan.GanStudent) else ("vae", {})
     fields = {
         "rate_hz": RATE,
         "hop": STEP,
-        "delay": DELAY,
+        "delay": student.shape.delay,
         "model": write_graph(folder / MODEL_FILE, writer.finish()),
         "states": [
             {"input": name, "output": name + NEXT, "shape": shape}
@@ -69,7 +77,7 @@ def write_pack(
     sources = [f"{whisper_start.MODEL}: Radford et al., 2022; MIT", *MODEL_CREDITS, *data_credits]
     shape, strength = dataclasses.asdict(student.shape), student.norm_strength.item()
     training = training | {"shape": shape, "norm_strength": strength}
-    write_manifest(folder, "vae", fields, sources, training)
+    write_manifest(folder, kind, fields | own, sources, training)
 
 
 def _an_entry_a_line(manifest: dict[str, Any]) -> str:
@@ -91,7 +99,8 @@ def read_student(folder: Path) -> Student:
         if hashlib.sha256(model).hexdigest() != manifest["model"]["sha256"]:
             raise TrainingError(f"{folder / MODEL_FILE} does not have the manifest's hash")
         shape = manifest["training"]["shape"]
-        student = Student(Shape(**shape | {"lookaheads": tuple(shape["lookaheads"])}))
+        model_of = gan.GanStudent if manifest["kind"] == "gan" else Student
+        student = model_of(Shape(**shape | {"lookaheads": tuple(shape["lookaheads"])}))
         student.norm_strength.fill_(manifest["training"]["norm_strength"])
         student.donor_codes.data = torch.tensor([donor["code"] for donor in manifest["donors"]])
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 
 
 def plot_losses(teacher: list[float], student: list[dict[str, float]], path: Path) -> None:
-    curves = {"teacher": list(enumerate(teacher))}
+    curves = {"teacher": list(enumerate(teacher))} if teacher else {}
     for step, losses in enumerate(student):
         for name, loss in losses.items():
-            curves.setdefault(f"student: {name}", []).append((step, loss))
+            curves.setdefault(name, []).append((step, loss))
     figure = Figure(figsize=(12, 3 * -(-len(curves) // 3)), layout="constrained")
     for number, (title, points) in enumerate(curves.items(), 1):
         steps, values = np.array(points).T

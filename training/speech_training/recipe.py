@@ -1,5 +1,6 @@
 """The stages from corpora to a pack. Each finds what earlier runs left in the work folder."""
 
+import copy
 import functools
 from argparse import Namespace
 
@@ -19,7 +20,10 @@ from .store import load_checkpoint, restore, save_checkpoint
 from .student import SHAPES, Shape, Student
 from .teacher import Teacher, train_teacher
 from .trainer import Trainer
+from .warm_start import fit_objective
 from .whisper_start import start_from_whisper
+
+SAMPLE_BATCHES = 16
 
 
 def _device(name: str) -> torch.device:
@@ -34,7 +38,7 @@ class Recipe:
         self.options, self.device = options, _device(options.device)
         self.labels_path, self.donors_path = options.work / "labels", options.work / "donors"
         self.teacher_path = options.work / "teacher.pt"
-        self.student_path = options.work / "student.pt"
+        self.student_path, self.plot_path = options.work / "student.pt", options.work / "losses.png"
         # A bad pack is named now, and not after hours of labelling.
         self.first_student = options.from_pack and read_student(options.from_pack)
 
@@ -65,6 +69,7 @@ class Recipe:
         model, losses = train_teacher(self.donors_path, self.labels_path, count, seed, self.device)
         save_checkpoint(self.teacher_path, {"teacher": model.state_dict(), "losses": losses})
 
+    @functools.cached_property
     def trained_teacher(self) -> tuple[Teacher, list[float]]:
         """With its losses. `--only student` trains one if there is none."""
         self.teacher()
@@ -73,11 +78,24 @@ class Recipe:
         teacher.load_state_dict(saved["teacher"])
         return teacher, saved["losses"]
 
+    @property
+    def shape(self) -> Shape:
+        return self.first_student.shape if self.first_student else SHAPES[self.options.size]
+
+    @functools.cached_property
+    def lessons(self) -> Lessons:
+        options, (teacher, _) = self.options, self.trained_teacher
+        surroundings = Surroundings(options.noise, options.rooms)
+        return Lessons(options.work, teacher, surroundings, self.shape.lag_steps)
+
     def student(self) -> None:
-        options, (teacher, teacher_losses) = self.options, self.trained_teacher()
-        lessons = Lessons(options.work, teacher, Surroundings(options.noise, options.rooms))
+        options, (teacher, teacher_losses) = self.options, self.trained_teacher
         torch.manual_seed(options.seed)
-        trainer = Trainer(self._untaught_student(lessons), self.student_path, self.device)
+        trainer = Trainer(self._untaught_student(), self.student_path, self.device)
+        if self.first_student and not trainer.course.history:
+            random = np.random.default_rng(options.seed)
+            batches = (self.lessons.batch(options.crops, random) for _ in range(SAMPLE_BATCHES))
+            fit_objective(trainer.objective, trainer.average, teacher, batches)
         schedule = Schedule(
             options.steps,
             options.bottleneck_from,
@@ -88,24 +106,30 @@ class Recipe:
             options.reconstruction,
             options.listener,
         )
-        for _ in trainer.run(lessons, schedule, options.crops, options.seed):
-            plot_losses(teacher_losses, trainer.history, options.work / "losses.png")
+        for _ in trainer.run(self.lessons, schedule, options.crops, options.seed):
+            plot_losses(teacher_losses, trainer.course.history, self.plot_path)
 
-    def _untaught_student(self, lessons: Lessons) -> Student:
+    def _untaught_student(self) -> Student:
         if self.first_student:
             return self.first_student
-        student = Student(SHAPES[self.options.size])
+        student = Student(self.shape)
         if student.shape == Shape() and not self.student_path.exists():
-            speech = lessons.batch(16, np.random.default_rng(self.options.seed)).mels
+            speech = self.lessons.batch(16, np.random.default_rng(self.options.seed)).mels
             start_from_whisper(student.encoder, speech)
         return student
 
-    def pack(self) -> None:
+    def trained_student(self) -> tuple[Student, dict[str, int]]:
+        """With the steps that it took."""
         if not self.student_path.exists():
             raise TrainingError(f"{self.student_path} is missing: train the student first")
         saved = load_checkpoint(self.student_path)
-        student = self.first_student or Student(SHAPES[self.options.size])
+        student = copy.deepcopy(self.first_student) or Student(self.shape)
         restore(student, saved["average"])
-        training = {"seed": self.options.seed, "steps": len(saved["history"])}
-        write_pack(student, self.options.out, self.options.credit, training)
+        return student, {"steps": len(saved["history"])}
+
+    def pack(self) -> None:
+        student, steps = self.trained_student()
+        write_pack(
+            student, self.options.out, self.options.credit, {"seed": self.options.seed} | steps
+        )
         print(f"Wrote {self.options.out}")

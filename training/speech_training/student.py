@@ -10,6 +10,8 @@ from . import voice_frames
 from .donors import DONORS
 from .features import BANDS
 from .layers import ConvNext, Perceptron, TimeFilter
+from .precision import quick_products
+from .timing import LEAST_DELAY, STEP
 
 CONTEXT_STEPS = 32
 ENCODER_TAPS, DECODER_TAPS = 5, 5
@@ -27,6 +29,15 @@ class Shape:
     bottleneck: int = 64
     decoder_width: int = 256
     decoder_blocks: int = 3
+
+    @property
+    def delay(self) -> int:
+        return LEAST_DELAY + STEP * sum(self.lookaheads)
+
+    @property
+    def lag_steps(self) -> int:
+        """How many content frames its answers lie behind a crop's start."""
+        return 1 + sum(self.lookaheads)
 
 
 SHAPES = {"full": Shape(), "tiny": Shape(32, 2, (1, 1, 1), 16, 32, 1)}
@@ -123,7 +134,8 @@ class ContentEncoder(nn.Module):
         return functional.gelu(self.second(torch.cat([delayed(newer, 1), older, newer], dim=2)))
 
     def forward(self, mels: Tensor) -> Tensor:
-        return self.norm(self.layers(self.front(mels) + self.offset))
+        with quick_products(mels.device):
+            return self.norm(self.layers(self.front(mels) + self.offset))
 
 
 class Decoder(nn.Module):

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from . import content, voice_frames
-from .donors import DONORS
+from .donors import DONORS, tapes
 from .layers import ConvNext
 from .optimizer import Soap
 from .store import load_arrays
@@ -59,26 +59,16 @@ def train_teacher(
     teacher = Teacher()
     offsets = _speaker_offsets(teacher, labels).to(device)
     teacher.to(device)
-    clips = [
-        load_arrays(path, "content", "frames", "donor") for path in sorted(donors.glob("*.npz"))
-    ]
-    # One tape for each donor: every clip begins and ends in silence.
-    tapes = [
-        [
-            torch.from_numpy(np.concatenate([c[key] for c in clips if c["donor"] == donor]))
-            for key in ("content", "frames")
-        ]
-        for donor in range(len(DONORS))
-    ]
-    lengths = np.array([len(contents) for contents, _ in tapes])
+    heard_tapes, frame_tapes = tapes(donors, "content"), tapes(donors, "frames")
+    lengths = np.array([len(tape) for tape in heard_tapes])
     length = min(CROP_STEPS, lengths.min())
     optimizer = Soap([{"params": list(teacher.parameters()), "lr": 3e-3}], weight_decay=0.1)
     losses = []
     for step in steps("teacher", count):
         chosen = random.choice(len(DONORS), CROPS, p=lengths / lengths.sum())
         crops = list(zip(chosen, random.integers(lengths[chosen] - length + 1), strict=True))
-        contents = torch.stack([tapes[d][0][at : at + length] for d, at in crops]).to(device)
-        wanted = torch.stack([tapes[d][1][2 * at : 2 * (at + length)] for d, at in crops])
+        contents = torch.stack([heard_tapes[d][at : at + length] for d, at in crops]).to(device)
+        wanted = torch.stack([frame_tapes[d][2 * at : 2 * (at + length)] for d, at in crops])
         # Other speakers' offsets teach it to ignore who is speaking.
         moved = 1.5 * offsets[random.integers(len(offsets), size=CROPS), None]
         heard = teacher.standardized(contents) + moved

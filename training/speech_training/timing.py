@@ -6,5 +6,5 @@ STEP = 2 * FRAME
 WINDOW = 400
 # Two voice frames lie evenly around each content frame, whose first is centred on sample 200.
 FIRST_VOICE_FRAME = 120
-# From the last voice frame of a step to the end of that step's input.
-DELAY = 1440
+# From a step's last voice frame to the end of its input, if no layer looks ahead.
+LEAST_DELAY = 480

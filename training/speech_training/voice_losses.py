@@ -27,10 +27,10 @@ def voice_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
     )
 
 
-def _traits(frames: Tensor) -> Tensor:
+def traits(frames: Tensor, cepstra: int = CEPSTRA) -> Tensor:
     """Cepstra, aperiodicity and pitch: what recognizers and attackers both read."""
     points = torch.arange(voice.ENVELOPE_POINTS, device=frames.device) + 0.5
-    orders = torch.arange(CEPSTRA, device=frames.device)
+    orders = torch.arange(cepstra, device=frames.device)
     cosines = torch.outer(points, orders * torch.pi / voice.ENVELOPE_POINTS).cos()
     others = frames[..., voice.APERIODICITY.start : voice.VOICING]
     return torch.cat([frames[..., voice.ENVELOPE] @ cosines, others], dim=2)
@@ -50,7 +50,7 @@ def trait_losses(predicted: Tensor, wanted: Tensor, is_speech: Tensor) -> dict[s
     def spread(values: Tensor) -> Tensor:
         return (over_time((values - over_time(values)).square()) + 1e-4).sqrt()
 
-    ours, theirs = _traits(predicted), _traits(wanted)
+    ours, theirs = traits(predicted), traits(wanted)
     unit = (spread(theirs) * shares).sum(dim=0) + 0.02
     errors = {
         "traits": 0.6 * over_time((ours - theirs).abs()),

@@ -40,7 +40,7 @@ class StudioRecipe(Recipe):
                 save_arrays(self._habits_path(number), **found)
 
     def student(self) -> None:
-        options, (teacher, teacher_losses) = self.options, self.trained_teacher()
+        options, (teacher, teacher_losses) = self.options, self.trained_teacher
         library = Library(options.work / "readings", self.reader, options.seed, options.jobs)
         recited = library.recited([clip.text for clip in self.clips], options.recitals)
         self._find_habits(recited)
@@ -54,7 +54,7 @@ class StudioRecipe(Recipe):
         real = library.transcribed(clips, self.labels_path, translator, recited)
         tutor = Tutor(translator, self.translator_path)
         for _ in tutor.run([*recited, *noises, *real], options.steps, options.seed):
-            plot_losses(teacher_losses, tutor.history, options.work / "studio-losses.png")
+            plot_losses(teacher_losses, tutor.course.history, options.work / "studio-losses.png")
 
     def pack(self) -> None:
         if not self.translator_path.exists():

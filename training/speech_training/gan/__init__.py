@@ -1,0 +1,1 @@
+"""The adversarial pack: the VAE's model, an adversary for each attribute, and a generator."""
