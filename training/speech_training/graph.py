@@ -19,7 +19,7 @@ from .student import (
 )
 
 
-def _rows(op: Writer, value: str, start: int, end: int, axis: int = 0) -> str:
+def rows(op: Writer, value: str, start: int, end: int, axis: int = 0) -> str:
     return op("Slice", value, [start], [end], [axis])
 
 
@@ -44,7 +44,7 @@ def perceptron(op: Writer, layers: Perceptron, row: str) -> str:
 def _recent(op: Writer, newest: str, *shape: int) -> str:
     """The last `shape[-2]` rows, oldest first."""
     state, axis = op.state(*shape), len(shape) - 2
-    return op.keep(state, op("Concat", _rows(op, state, 1, shape[-2], axis), newest, axis=axis))
+    return op.keep(state, op("Concat", rows(op, state, 1, shape[-2], axis), newest, axis=axis))
 
 
 def _delayed(op: Writer, row: str, width: int) -> str:
@@ -83,7 +83,7 @@ def _encoder(op: Writer, encoder: ContentEncoder, mels: str) -> str:
     width = encoder.second.out_features
     earlier = op.state(2, BANDS)
     four = op("Concat", earlier, op.keep(earlier, mels), axis=0)
-    windows = [op("Reshape", _rows(op, four, at, at + 3), [1, 3 * BANDS]) for at in (0, 1)]
+    windows = [op("Reshape", rows(op, four, at, at + 3), [1, 3 * BANDS]) for at in (0, 1)]
     older, newer = (gelu(op, op.linear(encoder.first, window)) for window in windows)
     three = op("Concat", _delayed(op, newer, width), older, newer, axis=1)
     row = op("Add", gelu(op, op.linear(encoder.second, three)), encoder.offset)
@@ -108,7 +108,7 @@ def _instance_norm(op: Writer, norm: RunningInstanceNorm, row: str, rate: str | 
     return op("Add", op("Mul", normed, norm.deviation), norm.mean)
 
 
-def conv_next(op: Writer, block: ConvNext, row: str) -> str:
+def _conv_next(op: Writer, block: ConvNext, row: str) -> str:
     normed = layer_norm(op, block.norm, _time_filter(op, block.filter, row))
     return op("Add", row, perceptron(op, block.perceptron, normed))
 
@@ -119,7 +119,7 @@ def _decoder(op: Writer, decoder: Decoder, content: str, code: str, rate: str | 
     row = _instance_norm(op, decoder.instance_norm, op.linear(decoder.entry, content), rate)
     row = op("Add", op("Mul", row, scale), shift)
     for block in decoder.blocks:
-        row = conv_next(op, block, row)
+        row = _conv_next(op, block, row)
     return op("Add", op("Mul", layer_norm(op, decoder.norm, row), last_scale), last_shift)
 
 

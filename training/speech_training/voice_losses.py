@@ -27,10 +27,10 @@ def voice_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
     )
 
 
-def traits(frames: Tensor, cepstra: int = CEPSTRA) -> Tensor:
+def traits(frames: Tensor) -> Tensor:
     """Cepstra, aperiodicity and pitch: what recognizers and attackers both read."""
     points = torch.arange(voice.ENVELOPE_POINTS, device=frames.device) + 0.5
-    orders = torch.arange(cepstra, device=frames.device)
+    orders = torch.arange(CEPSTRA, device=frames.device)
     cosines = torch.outer(points, orders * torch.pi / voice.ENVELOPE_POINTS).cos()
     others = frames[..., voice.APERIODICITY.start : voice.VOICING]
     return torch.cat([frames[..., voice.ENVELOPE] @ cosines, others], dim=2)

@@ -6,42 +6,22 @@ import torch
 from torch import Tensor, nn
 
 from .. import graph, voice_frames
-from ..layers import ConvNext, Perceptron
+from ..layers import Perceptron
 from ..onnx_writer import Writer
-from ..student import CODE_SIZE, Shape, Student
+from ..student import Shape, Student
+from .generator import Generator
 
 ATTRIBUTES = ("speaker", "gender", "accent")
 # The 40 ms that it may take beyond the VAE all go to one more encoder layer, for the words' sake.
 FURTHER_AHEAD = 2
-GENERATOR_TAPS = 7
-# What its manifest has of its own. The generator restores most of what the VAE's rendering has to.
-FIELDS = {"attributes": list(ATTRIBUTES), "rendering": {"contrast": 0.1, "intonation": 1.0}}
+# The generator restores most of the contrast that the VAE's rendering has to.
+RENDERING = {"contrast": 0.2, "intonation": 1.7, "expansion": 0, "voicing": [-1.5, 3.5]}
+FIELDS = {"attributes": list(ATTRIBUTES), "rendering": RENDERING}
 
 
 def _silence(*layers: nn.Linear) -> None:
     for weight in (weight for layer in layers for weight in layer.parameters()):
         nn.init.zeros_(weight)
-
-
-class Generator(nn.Module):
-    """Gives back the detail that the decoder averaged away."""
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        width = 3 * shape.decoder_width // 4
-        self.entry = nn.Linear(shape.bottleneck + shape.decoder_width + CODE_SIZE, width)
-        self.blocks = nn.Sequential(
-            *(ConvNext(width, GENERATOR_TAPS, ahead=0) for _ in range(shape.decoder_blocks))
-        )
-        self.norm = nn.LayerNorm(width)
-        self.exit = nn.Linear(width, 2 * voice_frames.SIZE)
-        _silence(self.exit)
-
-    def forward(self, content: Tensor, decoded: Tensor, code: Tensor, speech: Tensor) -> Tensor:
-        """The residual. Outside speech it is zero, so that silence stays silent."""
-        given = torch.cat([content, decoded, code[:, None].expand(-1, content.shape[1], -1)], dim=2)
-        residual = self.exit(self.norm(self.blocks(self.entry(given)))) * speech
-        return residual.reshape(len(content), -1, voice_frames.SIZE)
 
 
 class GanStudent(Student):
@@ -78,12 +58,16 @@ class GanStudent(Student):
     def content_without(self, attribute: str, normed: Tensor) -> Tensor:
         return self.bottleneck(normed) + self.erasers[attribute](normed)
 
+    def decoded(self, content: Tensor, code: Tensor, speech: Tensor) -> tuple[Tensor, Tensor]:
+        """Stage one's frames, and what else the generator is given."""
+        hidden, codes = self.decode(content, code, speech), code[:, None]
+        given = torch.cat([content, hidden, codes.expand(-1, content.shape[1], -1)], dim=2)
+        return self.decoder.frames(hidden), given
+
     def speak(self, mels: Tensor, code: Tensor, attribute: str) -> Tensor:
         encoding = self.encode(mels)
         content = self.content_without(attribute, encoding.normed)
-        decoded = self.decode(content, code, encoding.speech)
-        residual = self.generator(content, decoded, code, encoding.speech)
-        return self.decoder.frames(decoded) + residual
+        return self.generator(*self.decoded(content, code, encoding.speech), encoding.speech)
 
 
 def write_step(op: Writer, student: GanStudent) -> None:
@@ -91,10 +75,7 @@ def write_step(op: Writer, student: GanStudent) -> None:
     choice = op.input("attribute", 1, len(ATTRIBUTES))
     changes = [graph.perceptron(op, student.erasers[name], step.normed) for name in ATTRIBUTES]
     content = op("Add", step.content, op("MatMul", choice, op("Concat", *changes, axis=0)))
-    decoded, generator = step.decode(content), student.generator
-    row = op.linear(generator.entry, op("Concat", content, decoded, step.code, axis=1))
-    for block in generator.blocks:
-        row = graph.conv_next(op, block, row)
-    residual = op.linear(generator.exit, graph.layer_norm(op, generator.norm, row))
-    plain = op.linear(student.decoder.exit, decoded)
-    step.finish(op("Add", plain, op("Mul", residual, step.speech)))
+    hidden = step.decode(content)
+    plain = op("Reshape", op.linear(student.decoder.exit, hidden), [2, voice_frames.SIZE])
+    given = op("Concat", content, hidden, step.code, axis=1)
+    step.finish(student.generator.write(op, plain, given, step.speech))

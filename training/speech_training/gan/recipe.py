@@ -55,7 +55,7 @@ class GanRecipe(Recipe):
         torch.manual_seed(options.seed)
         second = Refinement(self.taught, encodings, self.donors_path, self.generator_path)
         steps, restraint = options.generator_steps, options.restraint
-        for _ in second.run(teacher, steps, restraint, options.crops, options.seed):
+        for _ in second.run(steps, restraint, options.crops, options.seed):
             plot_losses([], second.course.history, self.folder / "generator.png")
 
     def trained_student(self) -> tuple[Student, dict[str, int]]:
