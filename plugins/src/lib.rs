@@ -10,9 +10,11 @@ use gst::glib;
 
 pub mod anonymizer;
 mod backend;
+mod gananonymize;
 #[cfg(feature = "text")]
 mod ldptextembed;
 mod mirror;
+mod neural;
 mod pitchstandardize;
 mod stream_alias;
 mod vaeanonymize;
@@ -25,6 +27,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     #[cfg(feature = "text")]
     ldptextembed::register(plugin)?;
+    gananonymize::register(plugin)?;
     pitchstandardize::register(plugin)?;
     vaeanonymize::register(plugin)
 }

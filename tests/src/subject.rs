@@ -22,6 +22,7 @@ pub fn subjects() -> Vec<Subject> {
     let on_onnxruntime = vae.with("backend", "onnxruntime");
     all.push(on_onnxruntime.with("vocoder", "griffin-lim").with("prosody", "keep"));
     all.extend([on_onnxruntime, vae.with("backend", "builtin")]);
+    all.push(Subject::element("gananonymize").with("backend", "onnxruntime"));
     all
 }
 
@@ -70,7 +71,7 @@ impl Subject {
 
     /// Whether it answers only speech with sound.
     pub fn is_neural(&self) -> bool {
-        self.name == "vaeanonymize"
+        ["vaeanonymize", "gananonymize"].contains(&self.name())
     }
 
     pub fn make(&self) -> gst::Element {

@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 from importlib.util import find_spec
@@ -10,7 +11,7 @@ from speech_eval.audio import read_mono
 from speech_training.__main__ import main
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = ROOT / "models/vae"
+SHIPPED, SHIPPED_GAN = ROOT / "models/vae", ROOT / "models/gan"
 LIBRIVOX = Path("/usr/share/pocketsphinx/test/data/librivox")
 ONNX_RUNTIME = next(Path(find_spec("onnxruntime").origin).parent.glob("capi/libonnxruntime.so.1*"))
 
@@ -36,11 +37,13 @@ def speech():
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
-    rows = ["path\tgender\tsentence"]
+    rows = ["path\tspeaker\tgender\taccent\tsentence"]
+    # The adversaries need two classes of each label, so these are made up.
+    labels = itertools.cycle(["a\tmale\tus", "b\tfemale\tengland"])
     for line in (LIBRIVOX / "transcription").read_text().splitlines()[1:]:
         text, name = line.removeprefix("<s> ").removesuffix(")").split(" </s> (")
         shutil.copy(LIBRIVOX / f"{name}.wav", folder)
-        rows.append(f"{name}.wav\tmale\t{text}")
+        rows.append(f"{name}.wav\t{next(labels)}\t{text}")
     (folder / "list.tsv").write_text("\n".join(rows))
     (folder / "broken.wav").write_text("not audio")
     return folder

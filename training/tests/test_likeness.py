@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import LIBRIVOX, SHIPPED
+from conftest import LIBRIVOX, SHIPPED, SHIPPED_GAN
 from speech_eval import audio
 from speech_eval.models.speaker import embeddings
 
 from speech_training.donors import DONORS, Speaker
+from speech_training.gan.model import ATTRIBUTES
 
 # Resemblyzer's cosine. Two recordings of one speaker lie above it.
 BOUND = 0.75
@@ -31,11 +32,15 @@ def likeness(one, other):
 
 
 @pytest.mark.parametrize(
-    "setting", ["backend=builtin", "backend=onnxruntime", "prosody=keep", "model=studio"]
+    "line",
+    [
+        *(f"vaeanonymize {one}" for one in ("backend=builtin", "prosody=keep", "model=studio")),
+        *(f"gananonymize attribute={one}" for one in ATTRIBUTES),
+    ],
 )
-def test_no_speaker_is_like_their_output(element, setting):
+def test_no_speaker_is_like_their_output(element, line):
     for samples in (audio.read_mono(path, audio.RATE) for path in RECORDINGS):
-        assert likeness(samples, element(samples, "vaeanonymize", setting)) < BOUND
+        assert likeness(samples, element(samples, *line.split())) < BOUND
 
 
 def test_planted_leaks_are_found(element, speech):
@@ -44,7 +49,7 @@ def test_planted_leaks_are_found(element, speech):
 
 
 @pytest.mark.parametrize(
-    "model", [SHIPPED, SHIPPED.with_name("studio")], ids=lambda path: path.name
+    "model", [SHIPPED, SHIPPED_GAN, SHIPPED.with_name("studio")], ids=lambda path: path.name
 )
 def test_no_voice_is_like_a_donor(element, speech, model):
     named = json.loads((model / "manifest.json").read_text())["voices"]

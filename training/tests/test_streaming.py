@@ -8,13 +8,13 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from conftest import ONNX_RUNTIME, ROOT, SHIPPED
+from conftest import ONNX_RUNTIME, ROOT, SHIPPED, SHIPPED_GAN
 
 from speech_training import voice_frames
 from speech_training.features import BANDS, log_mels, power_spectra
-from speech_training.graph import write_step
+from speech_training.gan.model import GanStudent
 from speech_training.onnx_writer import NEXT, Writer
-from speech_training.pack import read_student
+from speech_training.pack import read_student, write_step
 
 
 def in_training(pack, samples):
@@ -22,7 +22,9 @@ def in_training(pack, samples):
     blend = json.loads((pack / "manifest.json").read_text())["voices"][0]["blend"]
     code = torch.tensor([blend]) @ student.donor_codes
     mels = log_mels(power_spectra(torch.from_numpy(samples)))
-    return student, code.numpy(), mels.numpy(), student(mels[None], code)[0][0].numpy()
+    is_gan = isinstance(student, GanStudent)
+    frames = student.speak(mels[None], code, "gender") if is_gan else student(mels[None], code)[0]
+    return student, code.numpy(), mels.numpy(), frames[0].numpy()
 
 
 def in_rust(pack, backend, samples):
@@ -48,22 +50,25 @@ def test_rust_gives_the_same_features_and_frames(work, samples, backend):
     np.testing.assert_allclose(rust_frames, frames, atol=2e-3)
 
 
-def test_the_shipped_pack_differs_only_by_rounding_on_either_back_end(samples):
-    *_, frames = in_training(SHIPPED, samples)
-    builtin, other = (in_rust(SHIPPED, name, samples)[1] for name in ("builtin", "onnxruntime"))
+@pytest.mark.parametrize("pack", [SHIPPED, SHIPPED_GAN], ids=lambda path: path.name)
+def test_a_shipped_pack_differs_only_by_rounding_on_either_back_end(samples, pack):
+    *_, frames = in_training(pack, samples)
+    builtin, other = (in_rust(pack, name, samples)[1] for name in ("builtin", "onnxruntime"))
     for one, another in ((builtin, frames), (other, frames), (builtin, other)):
         error = np.abs(one - another)[:, voice_frames.ENVELOPE].mean()
         assert error * voice_frames.SCALE * 10 / np.log(10) < 0.5, "decibels"
 
 
-def test_the_full_graph_is_exact_before_rounding(samples):
-    student, code, mels, frames = in_training(SHIPPED, samples)
+@pytest.mark.parametrize("pack", [SHIPPED, SHIPPED_GAN], ids=lambda path: path.name)
+def test_the_full_graph_is_exact_before_rounding(samples, pack):
+    student, code, mels, frames = in_training(pack, samples)
     writer = Writer(student, smallest_quantized=np.inf)
     write_step(writer, student)
     session = onnxruntime.InferenceSession(writer.finish().SerializeToString())
     states = {name: np.zeros(shape, "f") for name, shape in writer.states.items()}
     wanted = ["frames", *(name + NEXT for name in states)]
+    fixed = {"code": code} | ({"attribute": [[0.0, 1, 0]]} if pack == SHIPPED_GAN else {})
     for at in range(0, 200, 2):
-        given, *kept = session.run(wanted, {"mels": mels[at : at + 2], "code": code, **states})
+        given, *kept = session.run(wanted, {"mels": mels[at : at + 2], **fixed, **states})
         states = dict(zip(states, kept, strict=True))
         np.testing.assert_allclose(given, frames[at : at + 2], atol=1e-3)

@@ -26,7 +26,7 @@ pub use backend::{Backend, BackendChoice, BackendError, OnnxRuntime};
 pub use control::VoiceControl;
 pub use files::{path_variable, read_text};
 pub use key::{Key, KeyError};
-pub use live::{Delivery, Prosody, Stepper};
+pub use live::{Attribute, Delivery, Prosody, Stepper};
 pub use model::{Model, ModelError};
 pub use pack::{Pack, PackError};
 #[cfg(feature = "text")]

@@ -1,4 +1,4 @@
-//! A pack of either kind on a back end.
+//! A pack of any kind on a back end.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::live::{self, LiveEngine, LiveModel};
 use crate::pack::Contents;
 use crate::published::Unusable;
 use crate::studio::{self, StudioEngine, StudioModel};
-use crate::{Backend, BackendError, Delivery, Pack, Stepper, VoiceControl, Voices};
+use crate::{Attribute, Backend, BackendError, Delivery, Pack, Stepper, VoiceControl, Voices};
 
 /// What the two resamplers add at 8 kHz, where they add most.
 const RESAMPLING: Duration = Duration::from_micros(8450);
@@ -28,6 +28,8 @@ pub enum ModelError {
     Published(#[from] Unusable),
     #[error("a studio pack has its own intonation and vocoder; leave prosody and vocoder unset")]
     Delivery,
+    #[error("this pack was not trained against that attribute")]
+    Attribute,
 }
 
 /// A pack that is ready to run.
@@ -80,8 +82,13 @@ impl Model {
 
     /// Fails if this model cannot speak that way.
     pub fn check(&self, delivery: Delivery) -> Result<(), ModelError> {
-        let is_possible = matches!(self.kind, Kind::Live(_)) || delivery == Delivery::default();
-        is_possible.then_some(()).ok_or(ModelError::Delivery)
+        let Delivery { attribute, .. } = delivery;
+        match &self.kind {
+            Kind::Live(model) if model.manifest.offers(attribute) => Ok(()),
+            Kind::Studio(_) if delivery == Delivery::default() => Ok(()),
+            Kind::Studio(_) if attribute == Attribute::default() => Err(ModelError::Delivery),
+            _ => Err(ModelError::Attribute),
+        }
     }
 
     /// An engine that speaks in the voice that `control` gives to `channel`.
@@ -91,6 +98,7 @@ impl Model {
         channel: usize,
         delivery: Delivery,
     ) -> Result<Box<dyn Engine>, EngineError> {
+        self.check(delivery).map_err(|cause| EngineError::Failed(cause.to_string()))?;
         let choice = Follower::new(control, channel);
         Ok(match &self.kind {
             Kind::Live(model) => Box::new(LiveEngine::new(model, choice, delivery)?),
@@ -101,7 +109,7 @@ impl Model {
     /// A live pack's graph with no engine around it.
     pub fn stepper(&self) -> Result<Stepper, BackendError> {
         match &self.kind {
-            Kind::Live(model) => Stepper::new(model),
+            Kind::Live(model) => Stepper::new(model, Attribute::default()),
             Kind::Studio(_) => Err(BackendError("a studio pack does not run in steps".into())),
         }
     }

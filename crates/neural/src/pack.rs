@@ -26,6 +26,7 @@ macro_rules! compiled_in {
 }
 
 static VAE_FILES: CompiledIn = compiled_in!("vae": "manifest.json", "model.onnx");
+static GAN_FILES: CompiledIn = compiled_in!("gan": "manifest.json", "model.onnx");
 static STUDIO_FILES: CompiledIn = compiled_in!("studio": "manifest.json", "ear.onnx", "mouth.onnx");
 
 /// Why a pack cannot be used.
@@ -73,12 +74,17 @@ pub(crate) enum Contents {
 }
 
 impl Pack {
-    /// The live pack that is compiled in.
+    /// The adversarial pack that is compiled in.
+    pub fn default_gan() -> Self {
+        Self::compiled_in(GAN_FILES)
+    }
+
+    /// The VAE pack that is compiled in.
     pub fn default_vae() -> Self {
         Self::compiled_in(VAE_FILES)
     }
 
-    /// The other pack that is compiled in, if `name` is `studio` and no such pack is in this folder.
+    /// The studio pack that is compiled in, if `name` is `studio` and no such pack is in this folder.
     pub fn named(name: &Path) -> Option<Self> {
         let is_studio = name.as_os_str() == STUDIO.name && !name.join(MANIFEST_FILE).exists();
         is_studio.then(|| Self::compiled_in(STUDIO_FILES))
@@ -127,9 +133,12 @@ impl Pack {
             _ if format_version > FORMAT_VERSION => {
                 return Err(PackError::Newer { path: path.into(), version: format_version });
             }
-            "vae" => {
+            "vae" | "gan" => {
                 let manifest: live::Manifest = serde_json::from_str(&text).map_err(malformed)?;
                 manifest.check().map_err(invalid)?;
+                let has_variants = !manifest.attributes.is_empty();
+                let fault = "a gan pack lists attributes, and a vae pack does not";
+                require(has_variants == (kind == "gan"), fault).map_err(invalid)?;
                 let graph = graph("model.onnx", &manifest.model)?;
                 Contents::Live(manifest, graph)
             }
@@ -140,7 +149,7 @@ impl Pack {
                     [graph("ear.onnx", &manifest.ear)?, graph("mouth.onnx", &manifest.mouth)?];
                 Contents::Studio(manifest, graphs)
             }
-            _ => return Err(invalid("its kind is not vae or studio".into())),
+            _ => return Err(invalid("its kind is not vae, gan or studio".into())),
         };
         Ok(Self { sha256: format!("{:x}", Sha256::digest(manifest)), contents })
     }

@@ -42,11 +42,11 @@ impl Casting {
     /// `element` has the user's settings, and has started with them.
     pub fn new(options: &Options, element: &gst::Element) -> Result<Self> {
         let per = options.voice_per.unwrap_or(VoicePer::All);
-        if !element.has_property("voice") {
+        let Some(own_pack) = options.method()?.own_pack() else {
             return Ok(Self { voices: Vec::new(), key: None, per });
-        }
+        };
         let path = |name| element.property::<Option<std::path::PathBuf>>(name);
-        let pack = path("model").as_deref().map_or_else(|| Ok(Pack::default_vae()), Pack::open)?;
+        let pack = path("model").as_deref().map_or(Ok(own_pack), Pack::open)?;
         let typed = options.assignments.iter().rev().find_map(|one| one.value_for("voice-key"));
         let key =
             typed.map(Key::from_text).or_else(|| Some(Key::from_file(&path("voice-key-file")?)));

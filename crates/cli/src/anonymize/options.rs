@@ -13,7 +13,7 @@ use crate::write::Format;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// How to change the voice [default: vae, or pitch if one of its own options is given]
+    /// How to change the voice [default: vae, unless an option of another method is given]
     #[arg(long, value_enum)]
     pub method: Option<Method>,
 
@@ -55,7 +55,9 @@ impl Options {
     pub fn method(&self) -> Result<Method> {
         let is_keyed = self.key_file.is_some() || self.voice_per.is_some();
         let method = match (self.method, self.mean_pitch) {
-            (Some(Method::Vae), Some(_)) => bail!("--mean-pitch is only for --method pitch"),
+            (Some(Method::Vae | Method::Gan), Some(_)) => {
+                bail!("--mean-pitch is only for --method pitch")
+            }
             (Some(method), _) => method,
             (None, Some(_)) => Method::Pitch,
             (None, None) => Method::implied_by(&self.assignments)?,

@@ -13,7 +13,6 @@ fn what_is_not_a_recording_is_refused() {
     for (name, cause) in [
         ("absent.wav", "No such file"),
         ("empty.wav", "it is empty"),
-        ("folder.wav", "it is a folder"),
         ("header.wav", "it holds no samples"),
         ("text.wav", "it holds no audio"),
         ("in.wav.gz", "it holds no audio"),
@@ -22,6 +21,7 @@ fn what_is_not_a_recording_is_refused() {
     ] {
         folder.refuses(&format!("anonymize {name} out.wav"), &format!("\"{name}\": {cause}"));
     }
+    folder.refuses("anonymize folder.wav out.wav", "\"folder.wav\" holds no files");
     folder.refuses("true | anonymize - out.wav", "standard input: it is empty");
 }
 

@@ -27,3 +27,14 @@ fn the_pitch_methods_own_options_choose_it_and_say_so() {
     folder.refuses("unnamed in.wav out.wav --method vae --mean-pitch whole", "only for");
     folder.refuses("unnamed in.wav out.wav --method vae --set formants=preserve", "cannot set");
 }
+
+#[test]
+fn the_gan_method_is_chosen_by_name_or_by_its_attribute() {
+    let folder = Folder::new();
+    folder.run("unnamed in.wav named.wav --method gan --set attribute=accent");
+    folder.run("unnamed in.wav implied.wav --set attribute=accent");
+    let subject = Subject::element("gananonymize").with("attribute", "accent");
+    assert_close(&folder.samples("named.wav"), &subject.run(RATE_HZ, &folder.samples("in.wav")));
+    assert!(folder.read("named.wav") == folder.read("implied.wav"));
+    folder.refuses("unnamed in.wav out.wav --method vae --set attribute=accent", "cannot set");
+}

@@ -10,16 +10,17 @@ use speech_privacy_dsp::{Engine, EngineError, Timing};
 use super::manifest::{HOP, Manifest};
 use super::prosody::KeptIntonation;
 use super::shaping::{Shaping, predicted_octaves};
-use super::{LiveModel, Prosody, Stepper};
+use super::{Attribute, LiveModel, Prosody, Stepper};
 use crate::control::Follower;
 use crate::talker::MainTalker;
 
-/// How a live model's frames become speech.
+/// What is asked of a live model.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Delivery {
     pub vocoder: VocoderKind,
     pub prosody: Prosody,
+    pub attribute: Attribute,
 }
 
 /// Says the input's words again in a pseudo-voice.
@@ -41,16 +42,16 @@ pub fn hold(manifest: &Manifest, delivery: Delivery) -> Duration {
 fn take_voice(choice: &Follower, stepper: &mut Stepper) -> Shaping {
     let voice = choice.voice(&stepper.model.manifest.voices);
     stepper.speak_as(&voice);
-    Shaping::new(&voice, stepper.model.manifest.rendering.contrast)
+    Shaping::new(&voice, stepper.model.manifest.rendering)
 }
 
 impl LiveEngine {
     pub fn new(
         model: &Arc<LiveModel>,
         choice: Follower,
-        Delivery { vocoder, prosody }: Delivery,
+        Delivery { vocoder, prosody, attribute }: Delivery,
     ) -> Result<Self, EngineError> {
-        let (mut stepper, delay) = (Stepper::new(model)?, model.manifest.delay);
+        let (mut stepper, delay) = (Stepper::new(model, attribute)?, model.manifest.delay);
         let kept_intonation = (prosody == Prosody::Keep).then(|| KeptIntonation::new(delay));
         Ok(Self {
             shaping: take_voice(&choice, &mut stepper),

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use speech_privacy_dsp::vocoder::{FRAME_LEN, RATE_HZ};
 
+use super::Attribute;
 use crate::pack::{FileRecord, require};
 use crate::{Voice, Voices};
 
@@ -19,6 +20,9 @@ pub struct Manifest {
     pub model: FileRecord,
     pub states: Vec<State>,
     pub donors: Vec<Donor>,
+    /// In the order of the graph's `attribute` input. A VAE has neither.
+    #[serde(default)]
+    pub attributes: Vec<Attribute>,
     pub rendering: Rendering,
     #[serde(flatten)]
     pub voices: Voices,
@@ -48,6 +52,15 @@ pub struct Donor {
 pub struct Rendering {
     pub contrast: f32,
     pub intonation: f32,
+    #[serde(default)]
+    pub expansion: f32,
+    /// The log odds at which harmonics begin, and at which they have their full share.
+    #[serde(default = "abrupt_voicing")]
+    pub voicing: [f32; 2],
+}
+
+fn abrupt_voicing() -> [f32; 2] {
+    [-1.0, 1.0]
 }
 
 impl Manifest {
@@ -59,6 +72,12 @@ impl Manifest {
         let shares = || self.donors.iter().zip(&voice.blend);
         let value = |index| shares().map(|(donor, share)| donor.code[index] * share).sum();
         (0..self.code_len()).map(value).collect()
+    }
+
+    /// A pack with no variants stands for the default one.
+    pub fn offers(&self, attribute: Attribute) -> bool {
+        self.attributes.contains(&attribute)
+            || (self.attributes.is_empty() && attribute == Attribute::default())
     }
 
     /// Says what is wrong, if anything.
@@ -73,9 +92,13 @@ impl Manifest {
         };
         let has_codes = self.code_len() > 0 && self.donors.iter().all(is_sound);
         require(has_codes, "the donors need finite codes of one length")?;
-        let Rendering { contrast, intonation } = self.rendering;
+        let is_repeated = |(at, attribute)| self.attributes[..at].contains(attribute);
+        require(!self.attributes.iter().enumerate().any(is_repeated), "an attribute is repeated")?;
+        let Rendering { contrast, intonation, expansion, voicing: [none, full] } = self.rendering;
         require((0.0..=2.0).contains(&contrast), "contrast is not from 0 to 2")?;
         require((0.0..=4.0).contains(&intonation), "intonation is not from 0 to 4")?;
+        require((0.0..=1.0).contains(&expansion), "expansion is not from 0 to 1")?;
+        require((0.1..=20.0).contains(&(full - none)), "voicing does not rise by 0.1 to 20")?;
         self.voices.check(self.donors.len())
     }
 }

@@ -1,11 +1,13 @@
 //! The model for calls: a small causal network that runs every 20 ms, and a plain vocoder.
 
+mod attribute;
 mod engine;
 mod manifest;
 mod model;
 mod prosody;
 mod shaping;
 
+pub use self::attribute::Attribute;
 pub use self::engine::Delivery;
 pub(crate) use self::engine::{LiveEngine, hold};
 pub(crate) use self::manifest::Manifest;

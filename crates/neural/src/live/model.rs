@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use speech_privacy_dsp::log_mel::BANDS;
 
+use super::Attribute;
 use super::manifest::{FRAMES_A_STEP, Manifest};
 use super::shaping::FRAME_VALUES;
 use crate::backend::{Backend, BackendError, Graph, Port, Runner, Signature};
 
-/// Both lists of a signature have two ports, and then the states.
+/// Both lists of a signature have two ports, and then the states. `attribute` comes last.
 const FIRST_STATE: usize = 2;
 
 pub struct LiveModel {
@@ -21,8 +22,11 @@ fn signature(manifest: &Manifest) -> Signature {
     let states = || manifest.states.iter();
     let inputs = [port("mels", &[FRAMES_A_STEP, BANDS]), port("code", &[1, manifest.code_len()])];
     let outputs = [port("frames", &[FRAMES_A_STEP, FRAME_VALUES]), port("speech", &[1, 1])];
+    let variants = manifest.attributes.len();
+    let attribute = (variants > 0).then(|| port("attribute", &[1, variants]));
+    let state_inputs = states().map(|s| port(&s.input, &s.shape));
     Signature {
-        inputs: inputs.into_iter().chain(states().map(|s| port(&s.input, &s.shape))).collect(),
+        inputs: inputs.into_iter().chain(state_inputs).chain(attribute).collect(),
         outputs: outputs.into_iter().chain(states().map(|s| port(&s.output, &s.shape))).collect(),
     }
 }
@@ -42,8 +46,12 @@ pub struct Stepper {
 }
 
 impl Stepper {
-    pub(crate) fn new(model: &Arc<LiveModel>) -> Result<Self, BackendError> {
-        Ok(Self { runner: Arc::clone(&model.graph).runner()?, model: Arc::clone(model) })
+    pub(crate) fn new(model: &Arc<LiveModel>, attribute: Attribute) -> Result<Self, BackendError> {
+        let (mut runner, manifest) = (Arc::clone(&model.graph).runner()?, &model.manifest);
+        if let Some(variant) = manifest.attributes.iter().position(|&one| one == attribute) {
+            runner.input(FIRST_STATE + manifest.states.len())[variant] = 1.0;
+        }
+        Ok(Self { runner, model: Arc::clone(model) })
     }
 
     /// Sets the code that the decoder speaks with, from the next step on.

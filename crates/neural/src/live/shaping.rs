@@ -4,6 +4,7 @@
 
 use speech_privacy_dsp::vocoder::{BIN_HZ, BINS, Frame, RATE_HZ};
 
+use super::manifest::Rendering;
 use crate::Voice;
 
 const ENVELOPE_POINTS: usize = 64;
@@ -19,6 +20,8 @@ const PITCH_SCALE: f32 = 4.0;
 /// A model's zero is never exact. Anything under this is silence.
 const SILENT_ENVELOPE: f32 = 0.15;
 const LOUDEST_ENVELOPE: f32 = 4.5;
+/// Expansion moves levels away from this one, a vowel's peak, and so keeps the loudness.
+const USUAL_PEAK: f32 = 3.3;
 /// Formants stand out from the mean of this many points to each side.
 const CONTRAST_REACH: usize = 5;
 
@@ -48,7 +51,7 @@ pub struct Shaping {
     aperiodicity_places: [Place; BINS],
     gains: [f32; BINS],
     pitch_hz: f32,
-    contrast: f32,
+    rendering: Rendering,
 }
 
 /// The model's own intonation, in octaves from the voice's usual pitch.
@@ -57,7 +60,7 @@ pub fn predicted_octaves(values: &[f32; FRAME_VALUES]) -> f32 {
 }
 
 impl Shaping {
-    pub fn new(voice: &Voice, contrast: f32) -> Self {
+    pub fn new(voice: &Voice, rendering: Rendering) -> Self {
         let hz = |bin: usize| bin as f32 * BIN_HZ;
         let places =
             |points| std::array::from_fn(|b| Place::new(hz(b) / voice.formant_scale, points));
@@ -71,7 +74,7 @@ impl Shaping {
             aperiodicity_places: places(APERIODICITY_POINTS),
             gains: std::array::from_fn(gain),
             pitch_hz: voice.pitch_hz,
-            contrast,
+            rendering,
         }
     }
 
@@ -83,8 +86,8 @@ impl Shaping {
             let above_floor = (SCALE * self.envelope_places[bin].read(&envelope)).exp() - silence;
             FLOOR * above_floor.max(0.0) * self.gains[bin] * gain
         });
-        // Log odds from -1 to 1 fade from noise alone to the full share of harmonics.
-        let voicing = (0.5 + 0.5 * values[VOICING]).clamp(0.0, 1.0);
+        let [none, full] = self.rendering.voicing;
+        let voicing = ((values[VOICING] - none) / (full - none)).clamp(0.0, 1.0);
         let noise_share = self.aperiodicity_places.map(|place| {
             let aperiodicity = place.read(&values[ENVELOPE_POINTS..PITCH]).clamp(0.001, 1.0);
             1.0 - voicing * (1.0 - aperiodicity * aperiodicity)
@@ -95,13 +98,15 @@ impl Shaping {
 
     /// Deepens peaks and valleys, at the same loudness.
     fn sharpened(&self, points: &[f32]) -> [f32; ENVELOPE_POINTS] {
+        let Rendering { contrast, expansion, .. } = self.rendering;
+        let expanded = |level: f32| level + expansion * (level - USUAL_PEAK);
         let plain: [f32; ENVELOPE_POINTS] =
-            std::array::from_fn(|point| points[point].clamp(0.0, LOUDEST_ENVELOPE));
+            std::array::from_fn(|point| expanded(points[point]).clamp(0.0, LOUDEST_ENVELOPE));
         let sharp: [f32; ENVELOPE_POINTS] = std::array::from_fn(|point| {
             let reach = CONTRAST_REACH.min(point).min(ENVELOPE_POINTS - 1 - point);
             let around = &plain[point - reach..=point + reach];
             let mean = around.iter().sum::<f32>() / around.len() as f32;
-            plain[point] + self.contrast * (plain[point] - mean)
+            plain[point] + contrast * (plain[point] - mean)
         });
         let loudness = |points: &[f32]| points.iter().map(|p| (SCALE * p).exp()).sum::<f32>().ln();
         let excess = (loudness(&sharp) - loudness(&plain)) / SCALE;

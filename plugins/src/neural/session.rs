@@ -49,9 +49,9 @@ fn key(settings: &Settings) -> Result<Option<Key>, StartError> {
 }
 
 impl Session {
-    pub fn start(settings: &Settings) -> Result<Self, StartError> {
+    pub fn start(settings: &Settings, own_pack: fn() -> Pack) -> Result<Self, StartError> {
         let key = key(settings)?;
-        let pack = settings.model.as_deref().map_or_else(|| Ok(Pack::default_vae()), Pack::open)?;
+        let pack = settings.model.as_deref().map_or_else(|| Ok(own_pack()), Pack::open)?;
         let mut passed_over = Vec::new();
         let backend = settings.backend.resolve(&mut passed_over)?;
         let load = std::panic::AssertUnwindSafe(|| Model::load(pack, backend));

@@ -1,11 +1,13 @@
-//! What `vaeanonymize` does beyond the shared contract.
+//! What `vaeanonymize` and `gananonymize` do beyond the shared contract.
 
+mod attributes;
 mod keys;
 mod packs;
 mod sounds;
 mod studio;
 mod voices;
 
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use gst::prelude::*;
@@ -20,6 +22,26 @@ static SPEECH: LazyLock<Vec<f32>> =
 
 fn vae() -> Subject {
     Subject::element("vaeanonymize")
+}
+
+fn gan() -> Subject {
+    Subject::element("gananonymize")
+}
+
+fn variants() -> [Subject; 3] {
+    ["speaker", "gender", "accent"].map(|attribute| gan().with("attribute", attribute))
+}
+
+/// A failing test's captured output ends with the element's name.
+fn for_each_element(check: impl Fn(&Subject)) {
+    for element in [vae(), gan()] {
+        println!("checking {element}");
+        check(&element);
+    }
+}
+
+fn shipped(pack: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../models").join(pack)
 }
 
 fn mean_pitch_hz(samples: &[f32]) -> f32 {
@@ -50,25 +72,28 @@ fn refusal(subject: &Subject) -> String {
 }
 
 #[test]
-fn latency_is_at_most_120_ms_and_griffin_lim_adds_its_own() {
+fn latency_is_at_most_120_or_160_ms_and_griffin_lim_adds_its_own() {
     let latency = |subject: &Subject| Rig::without_caps(subject).latency().0;
     assert!(latency(&vae()) <= gst::ClockTime::from_mseconds(120));
+    assert!(latency(&gan()) <= gst::ClockTime::from_mseconds(160));
     let added = latency(&vae().with("vocoder", "griffin-lim")) - latency(&vae());
     assert_eq!(added, gst::ClockTime::from_mseconds(30));
 }
 
 #[test]
 fn the_back_ends_agree() {
-    let [ours, theirs] = ["builtin", "onnxruntime"].map(|backend| {
-        let mut rig = Rig::new(&vae().with("backend", backend), RATE_HZ);
-        let active = rig.element.property_value("active-backend");
-        assert_eq!(active.serialize().unwrap(), backend);
-        rig.push(&SPEECH);
-        rig.finish().samples()
+    for_each_element(|element| {
+        let [ours, theirs] = ["builtin", "onnxruntime"].map(|backend| {
+            let mut rig = Rig::new(&element.with("backend", backend), RATE_HZ);
+            let active = rig.element.property_value("active-backend");
+            assert_eq!(active.serialize().unwrap(), backend);
+            rig.push(&SPEECH);
+            rig.finish().samples()
+        });
+        // The least difference in pitch moves all later pulses, so samples cannot be compared.
+        for (ours, theirs) in ours.chunks(3200).zip(theirs.chunks(3200)) {
+            assert!((rms(ours) - rms(theirs)).abs() < 0.002 + 0.08 * rms(ours));
+        }
+        assert!(semitones(mean_pitch_hz(&ours), mean_pitch_hz(&theirs)).abs() < 0.2);
     });
-    // The least difference in pitch moves all later pulses, so samples cannot be compared.
-    for (ours, theirs) in ours.chunks(3200).zip(theirs.chunks(3200)) {
-        assert!((rms(ours) - rms(theirs)).abs() < 0.002 + 0.08 * rms(ours));
-    }
-    assert!(semitones(mean_pitch_hz(&ours), mean_pitch_hz(&theirs)).abs() < 0.2);
 }

@@ -5,19 +5,22 @@ use gst_audio::AUDIO_FORMAT_F32;
 use speech_privacy_dsp::pitch::IntonationFollower;
 use speech_privacy_tests::{Rig, assert_same, speech};
 
-use crate::{RATE_HZ, SPEECH, mean_pitch_hz, refusal, semitones, vae};
+use crate::{RATE_HZ, SPEECH, for_each_element, mean_pitch_hz, refusal, semitones, vae};
 
 #[test]
 fn named_voices_lie_apart_whoever_speaks() {
-    let speakers =
-        [speech::NARROWBAND_MAN, speech::NARROWBAND_WOMAN].map(|clip| clip.load(RATE_HZ));
-    let pitches = ["deep", "warm", "neutral", "clear", "bright"].map(|name| {
-        let subject = vae().with("voice", name);
-        let [man, woman] = speakers.each_ref().map(|one| mean_pitch_hz(&subject.run(RATE_HZ, one)));
-        assert!(semitones(woman, man).abs() < 2.0, "{name}: {man} and {woman} Hz");
-        man
+    for_each_element(|element| {
+        let speakers =
+            [speech::NARROWBAND_MAN, speech::NARROWBAND_WOMAN].map(|clip| clip.load(RATE_HZ));
+        let pitches = ["deep", "warm", "neutral", "clear", "bright"].map(|name| {
+            let subject = element.with("voice", name);
+            let [man, woman] =
+                speakers.each_ref().map(|one| mean_pitch_hz(&subject.run(RATE_HZ, one)));
+            assert!(semitones(woman, man).abs() < 2.0, "{name}: {man} and {woman} Hz");
+            man
+        });
+        assert!(pitches.windows(2).all(|pair| semitones(pair[1], pair[0]) > 2.5), "{pitches:?}");
     });
-    assert!(pitches.windows(2).all(|pair| semitones(pair[1], pair[0]) > 2.5), "{pitches:?}");
 }
 
 #[test]
@@ -79,17 +82,19 @@ fn each_separate_channel_has_a_voice_of_its_own() {
 
 #[test]
 fn only_kept_prosody_follows_the_speakers_intonation() {
-    let intonation = |samples: &[f32]| -> Vec<Option<f32>> {
-        let mut follower = IntonationFollower::new(RATE_HZ).unwrap();
-        samples.chunks_exact(160).map(|frame| follower.push(frame)).collect()
-    };
-    let input = speech::AUDIOBOOK.load(RATE_HZ);
-    let [replaced, kept] = ["replace", "keep"].map(|prosody| {
-        let output = vae().with("prosody", prosody).run(RATE_HZ, &input);
-        let pairs = intonation(&input).into_iter().zip(intonation(&output));
-        let pairs: Vec<_> = pairs.filter_map(|(before, after)| before.zip(after)).collect();
-        let sum = |term: fn(&(f32, f32)) -> f32| pairs.iter().map(term).sum::<f32>();
-        sum(|(a, b)| a * b) / (sum(|(a, _)| a * a) * sum(|(_, b)| b * b)).sqrt()
+    for_each_element(|element| {
+        let intonation = |samples: &[f32]| -> Vec<Option<f32>> {
+            let mut follower = IntonationFollower::new(RATE_HZ).unwrap();
+            samples.chunks_exact(160).map(|frame| follower.push(frame)).collect()
+        };
+        let input = speech::AUDIOBOOK.load(RATE_HZ);
+        let [replaced, kept] = ["replace", "keep"].map(|prosody| {
+            let output = element.with("prosody", prosody).run(RATE_HZ, &input);
+            let pairs = intonation(&input).into_iter().zip(intonation(&output));
+            let pairs: Vec<_> = pairs.filter_map(|(before, after)| before.zip(after)).collect();
+            let sum = |term: fn(&(f32, f32)) -> f32| pairs.iter().map(term).sum::<f32>();
+            sum(|(a, b)| a * b) / (sum(|(a, _)| a * a) * sum(|(_, b)| b * b)).sqrt()
+        });
+        assert!(kept > 0.8 && replaced < kept - 0.2, "correlations of {replaced} and {kept}");
     });
-    assert!(kept > 0.8 && replaced < kept - 0.2, "correlations of {replaced} and {kept}");
 }

@@ -1,4 +1,4 @@
-//! The element's choices as GObject enumerations.
+//! The elements' choices as GObject enumerations.
 
 use gst::glib;
 use speech_privacy_dsp::vocoder;
@@ -14,4 +14,10 @@ mirror!(vocoder::VocoderKind as "GstSpeechPrivacyVocoder" {
 mirror!(neural::Prosody as "GstSpeechPrivacyProsody" {
     Replace = "replace": "Predict intonation from the words",
     Keep = "keep": "Follow the speaker's intonation, which tells something of who they are",
+});
+
+mirror!(neural::Attribute as "GstSpeechPrivacyAttribute" {
+    Speaker = "speaker": "Who is speaking",
+    Gender = "gender": "The speaker's sex",
+    Accent = "accent": "The speaker's accent",
 });

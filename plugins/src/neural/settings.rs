@@ -1,4 +1,4 @@
-//! The element's properties.
+//! The elements' properties.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use gst::glib;
 use gst::prelude::*;
 use speech_privacy_neural as neural;
 
-use super::choices::{Prosody, VocoderKind};
+use super::choices::{Attribute, Prosody, VocoderKind};
 use crate::backend::BackendSettings;
 
 const DEFAULT_VOICE: &str = "neutral";
@@ -59,6 +59,15 @@ pub fn properties() -> Vec<glib::ParamSpec> {
     .collect()
 }
 
+pub fn attribute_property() -> glib::ParamSpec {
+    let default = Attribute::from(neural::Attribute::default());
+    glib::ParamSpecEnum::builder_with_default("attribute", default)
+        .nick("Attribute")
+        .blurb("What the model was trained to hide; each variant also replaces the whole voice")
+        .mutable_ready()
+        .build()
+}
+
 impl Settings {
     pub fn voice(&self) -> &str {
         self.voice.as_deref().unwrap_or(DEFAULT_VOICE)
@@ -73,6 +82,9 @@ impl Settings {
             "voice-key-file" => self.voice_key_file = path(),
             "prosody" => self.delivery.prosody = value.get::<Prosody>().expect(CHECKED).into(),
             "vocoder" => self.delivery.vocoder = value.get::<VocoderKind>().expect(CHECKED).into(),
+            "attribute" => {
+                self.delivery.attribute = value.get::<Attribute>().expect(CHECKED).into();
+            }
             "model" => self.model = path(),
             name => self.backend.set(name, value),
         }
@@ -84,6 +96,7 @@ impl Settings {
             "voice-key-file" => self.voice_key_file.to_value(),
             "prosody" => Prosody::from(self.delivery.prosody).to_value(),
             "vocoder" => VocoderKind::from(self.delivery.vocoder).to_value(),
+            "attribute" => Attribute::from(self.delivery.attribute).to_value(),
             "model" => self.model.to_value(),
             name => self.backend.get(name),
         }

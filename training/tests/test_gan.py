@@ -1,0 +1,95 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from conftest import train
+
+from speech_training.features import log_mels, power_spectra
+from speech_training.gan.adversaries import Adversaries
+from speech_training.gan.encodings import UNKNOWN, Encodings
+from speech_training.gan.model import ATTRIBUTES, FURTHER_AHEAD, GanStudent
+from speech_training.pack import read_student
+from speech_training.store import load_checkpoint
+from speech_training.student import SHAPES
+from speech_training.teacher import WIDTH, Teacher
+
+
+def train_gan(corpus, work, *options):
+    small = "--steps 4 --encoded-crops 16 --adversary-steps 6 --generator-steps 60"
+    start = ["--kind", "gan", "--from-pack", work / "pack", "--bottleneck-from", 0]
+    stages = ["--only", "student", "pack", "--out", work / "gan/pack"]
+    train(corpus, work, *start, *stages, *small.split(), *options)
+
+
+@pytest.fixture(scope="module")
+def gan_work(corpus, work, tmp_path_factory):
+    copy = shutil.copytree(work, tmp_path_factory.mktemp("gan") / "work")
+    train_gan(corpus, copy)
+    return copy
+
+
+def spoken(student, samples, attribute):
+    mels = log_mels(power_spectra(torch.from_numpy(samples[:32_000])))[None]
+    return student.eval().speak(mels, student.donor_codes[:1], attribute)[0].detach()
+
+
+def test_the_grown_model_says_what_the_vae_says_later(work, speech):
+    vae = read_student(work / "pack").eval()
+    vae.norm_strength.zero_()
+    mels = log_mels(power_spectra(torch.from_numpy(speech[:32_000])))[None]
+    expected = vae(mels, vae.donor_codes[:1])[0][0, 40 : -2 * FURTHER_AHEAD]
+    found = spoken(GanStudent.grown_from(vae), speech, "accent")[40 + 2 * FURTHER_AHEAD :]
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("backend", ["builtin", "onnxruntime"])
+def test_the_element_runs_each_variant_of_the_new_pack(gan_work, element, speech, backend):
+    words = ["gananonymize", f"backend={backend}", f"model={gan_work / 'gan/pack'}"]
+    outputs = [element(speech[:32_000], *words, f"attribute={one}") for one in ATTRIBUTES]
+    assert all(output.std() > 1e-4 for output in outputs)
+    assert len({output.tobytes() for output in outputs}) == len(ATTRIBUTES)
+
+
+def test_the_trunk_stays_and_both_stages_learn(gan_work):
+    vae, gan = (read_student(gan_work / name) for name in ("pack", "gan/pack"))
+    assert torch.equal(gan.encoder.second.weight, vae.encoder.second.weight)
+    assert all(eraser.narrow.weight.any() for eraser in gan.erasers.values())
+    assert gan.generator.exit.weight.any()
+    history = load_checkpoint(gan_work / "gan/generator.pt")["history"]
+    judged = [losses["judging real"] + losses["judging made"] for losses in history]
+    assert np.mean(judged[-10:]) < 0.7 * judged[0]
+
+
+def test_a_run_that_is_stopped_in_stage_two_gives_the_same_pack(corpus, work, gan_work, tmp_path):
+    copy = shutil.copytree(work, tmp_path / "work")
+    train_gan(corpus, copy, "--generator-steps", 50)
+    train_gan(corpus, copy)
+    model = "gan/pack/model.onnx"
+    assert (copy / model).read_bytes() == (gan_work / model).read_bytes()
+
+
+def test_an_adversary_erases_its_label_and_only_when_it_counts(tmp_path):
+    def classifiers_loss(strength):
+        torch.manual_seed(1)
+        student = GanStudent(SHAPES["tiny"]).eval().requires_grad_(False)
+        sexes = torch.arange(200) % 2
+        normed = torch.randn(200, 12, student.shape.width)
+        normed[..., :2] += sexes[:, None, None]
+        labels = torch.column_stack([torch.randint(UNKNOWN, 2, (200,)), sexes, sexes.flip(0)])
+        is_taught, hidden = torch.ones(200, 12, dtype=torch.bool), torch.zeros(200, 12, WIDTH)
+        encodings = Encodings(normed, torch.ones(200, 12, 1), hidden, is_taught, labels)
+        stage = Adversaries(student, encodings, tmp_path / f"{strength}.pt")
+        student.decoder.entry.weight.zero_()
+        list(stage.run(Teacher().requires_grad_(False), 240, strength, crops=8, seed=1))
+        return np.mean([losses["gender classifier"] for losses in stage.course.history[-59::3]])
+
+    assert classifiers_loss(0) < 0.6 < 0.8 < classifiers_loss(1)
+
+
+def test_it_needs_a_pack_and_labels(corpus, work, tmp_path):
+    with pytest.raises(SystemExit, match="starts from a pack"):
+        train(corpus, tmp_path, "--kind", "gan")
+    unlabelled = shutil.copytree(corpus, tmp_path / corpus.name, ignore=lambda *_: ["list.tsv"])
+    with pytest.raises(SystemExit, match="speaker adversary needs labelled clips"):
+        train_gan(unlabelled, shutil.copytree(work, tmp_path / "work"))
