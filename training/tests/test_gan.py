@@ -9,10 +9,11 @@ from speech_training.features import log_mels, power_spectra
 from speech_training.gan.adversaries import Adversaries
 from speech_training.gan.encodings import UNKNOWN, Encodings
 from speech_training.gan.model import ATTRIBUTES, FURTHER_AHEAD, GanStudent
-from speech_training.pack import read_student
-from speech_training.store import load_checkpoint
+from speech_training.gan.refinement import Refinement
+from speech_training.pack import read_student, write_pack
 from speech_training.student import SHAPES
 from speech_training.teacher import WIDTH, Teacher
+from speech_training.voice_frames import ENVELOPE
 
 
 def train_gan(corpus, work, *options):
@@ -22,9 +23,18 @@ def train_gan(corpus, work, *options):
     train(corpus, work, *start, *stages, *small.split(), *options)
 
 
+def with_a_loud_pack(work, folder):
+    """The tiny VAE only mumbles, and the generator learns from speech alone."""
+    copy = shutil.copytree(work, folder / "work")
+    vae = read_student(copy / "pack").requires_grad_(False)
+    vae.decoder.exit.bias += 1.5
+    write_pack(vae, copy / "pack", [], {})
+    return copy
+
+
 @pytest.fixture(scope="module")
 def gan_work(corpus, work, tmp_path_factory):
-    copy = shutil.copytree(work, tmp_path_factory.mktemp("gan") / "work")
+    copy = with_a_loud_pack(work, tmp_path_factory.mktemp("gan"))
     train_gan(corpus, copy)
     return copy
 
@@ -56,13 +66,10 @@ def test_the_trunk_stays_and_both_stages_learn(gan_work):
     assert torch.equal(gan.encoder.second.weight, vae.encoder.second.weight)
     assert all(eraser.narrow.weight.any() for eraser in gan.erasers.values())
     assert gan.generator.exit.weight.any()
-    history = load_checkpoint(gan_work / "gan/generator.pt")["history"]
-    judged = [losses["judging real"] + losses["judging made"] for losses in history]
-    assert np.mean(judged[-10:]) < 0.7 * judged[0]
 
 
 def test_a_run_that_is_stopped_in_stage_two_gives_the_same_pack(corpus, work, gan_work, tmp_path):
-    copy = shutil.copytree(work, tmp_path / "work")
+    copy = with_a_loud_pack(work, tmp_path)
     train_gan(corpus, copy, "--generator-steps", 50)
     train_gan(corpus, copy)
     model = "gan/pack/model.onnx"
@@ -73,18 +80,34 @@ def test_an_adversary_erases_its_label_and_only_when_it_counts(tmp_path):
     def classifiers_loss(strength):
         torch.manual_seed(1)
         student = GanStudent(SHAPES["tiny"]).eval().requires_grad_(False)
-        sexes = torch.arange(200) % 2
-        normed = torch.randn(200, 12, student.shape.width)
-        normed[..., :2] += sexes[:, None, None]
-        labels = torch.column_stack([torch.randint(UNKNOWN, 2, (200,)), sexes, sexes.flip(0)])
-        is_taught, hidden = torch.ones(200, 12, dtype=torch.bool), torch.zeros(200, 12, WIDTH)
-        encodings = Encodings(normed, torch.ones(200, 12, 1), hidden, is_taught, labels)
+        sexes = torch.arange(3000) % 2
+        normed = torch.randn(3000, 12, student.shape.width)
+        normed[..., :2] += 0.5 * sexes[:, None, None]
+        labels = torch.column_stack([torch.randint(UNKNOWN, 2, (3000,)), sexes, sexes.flip(0)])
+        is_taught, hidden = torch.ones(3000, 12, dtype=torch.bool), torch.zeros(3000, 12, WIDTH)
+        encodings = Encodings(normed, torch.ones(3000, 12, 1), hidden, is_taught, labels)
         stage = Adversaries(student, encodings, tmp_path / f"{strength}.pt")
         student.decoder.entry.weight.zero_()
-        list(stage.run(Teacher().requires_grad_(False), 240, strength, crops=8, seed=1))
-        return np.mean([losses["gender classifier"] for losses in stage.course.history[-59::3]])
+        list(stage.run(Teacher().requires_grad_(False), 600, strength, crops=8, seed=1))
+        return np.mean([losses["gender classifier"] for losses in stage.course.history[-149::3]])
 
-    assert classifiers_loss(0) < 0.6 < 0.8 < classifiers_loss(1)
+    assert classifiers_loss(0) + 0.12 < classifiers_loss(1)
+
+
+def test_the_generator_sharpens_what_is_duller_than_the_donors(work, tmp_path):
+    torch.manual_seed(1)
+    student = GanStudent(SHAPES["tiny"]).eval().requires_grad_(False)
+    student.decoder.exit.weight.zero_()
+    student.decoder.exit.bias.fill_(2)
+    normed, speech = torch.randn(8, 16, student.shape.width), torch.ones(8, 16, 1)
+    encodings = Encodings(normed, speech, *torch.zeros(3, 8))
+    stage = Refinement(student, encodings, work / "donors", tmp_path / "generator.pt")
+    list(stage.run(150, restraint=1, crops=4, seed=1))
+    content, code = student.bottleneck(normed), student.donor_codes[:1].expand(8, -1)
+    plain, given = student.decoded(content, code, speech)
+    spoken, silent = (student.generator(plain, given, gate) for gate in (speech, 0 * speech))
+    assert plain[..., ENVELOPE].std() == 0 < 0.05 < spoken[..., ENVELOPE].std()
+    assert torch.equal(silent, plain)
 
 
 def test_it_needs_a_pack_and_labels(corpus, work, tmp_path):

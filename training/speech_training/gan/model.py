@@ -14,8 +14,8 @@ from .generator import Generator
 ATTRIBUTES = ("speaker", "gender", "accent")
 # The 40 ms that it may take beyond the VAE all go to one more encoder layer, for the words' sake.
 FURTHER_AHEAD = 2
-# The generator restores most of the contrast that the VAE's rendering has to.
-RENDERING = {"contrast": 0.2, "intonation": 1.7, "expansion": 0, "voicing": [-1.5, 3.5]}
+# The generator restores some of what the VAE's rendering has to.
+RENDERING = {"contrast": 0.4, "intonation": 1.2, "expansion": 0, "voicing": [-1.5, 3.5]}
 FIELDS = {"attributes": list(ATTRIBUTES), "rendering": RENDERING}
 
 
