@@ -49,7 +49,7 @@ class Tutor:
         def take_step(step: int, random: np.random.Generator) -> Losses:
             each, rows = [], 0
             while rows < CONTENT_ROWS_A_STEP:
-                reading = readings[random.integers(len(readings))]
+                reading = readings[int(random.integers(len(readings)))]
                 each.append(reading_losses(self.translator, reading))
                 rows += len(reading.content)
             losses = {name: torch.stack([one[name] for one in each]).sum() for name in each[0]}

@@ -11,7 +11,7 @@ use crate::pipeline::make_element;
 pub enum Method {
     /// Say the words again in a pseudo-voice (vaeanonymize)
     Vae,
-    /// The same, livelier and 40 ms later, against a chosen attribute (gananonymize)
+    /// The same, 40 ms later, trained against a chosen attribute (gananonymize)
     Gan,
     /// Move the speaker's mean pitch to a standard one (pitchstandardize)
     Pitch,
