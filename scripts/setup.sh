@@ -86,6 +86,16 @@ print(*pathlib.Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.1*
   export ORT_DYLIB_PATH ORT_DISABLE_TELEMETRY=1
 }
 
+# conda-forge's build takes seconds to install, and cargo's takes minutes.
+need_cargo_deny() {
+  local tools=$CARGO_TARGET_DIR/tools
+  PATH=$PATH:$tools/bin
+  command -v cargo-deny >/dev/null && return
+  say "Installing cargo-deny in $tools"
+  micromamba create --yes --quiet --prefix "$tools" --channel conda-forge cargo-deny >&2 ||
+    cargo install --locked --root "$tools" cargo-deny </dev/null >&2
+}
+
 # Published models, by name, where the elements look for them.
 need_models() {
   local name

@@ -9,14 +9,19 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use gst::glib;
 
 pub mod anonymizer;
+pub mod audit;
+#[cfg(any(feature = "neural", feature = "text"))]
 mod backend;
+#[cfg(feature = "neural")]
 mod gananonymize;
 #[cfg(feature = "text")]
 mod ldptextembed;
 mod mirror;
+#[cfg(feature = "neural")]
 mod neural;
 mod pitchstandardize;
 mod stream_alias;
+#[cfg(feature = "neural")]
 mod vaeanonymize;
 
 /// A panic elsewhere must not make a property or a state change panic too.
@@ -27,9 +32,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     #[cfg(feature = "text")]
     ldptextembed::register(plugin)?;
+    #[cfg(feature = "neural")]
     gananonymize::register(plugin)?;
-    pitchstandardize::register(plugin)?;
-    vaeanonymize::register(plugin)
+    #[cfg(feature = "neural")]
+    vaeanonymize::register(plugin)?;
+    pitchstandardize::register(plugin)
 }
 
 #[allow(missing_docs)]

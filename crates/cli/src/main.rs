@@ -3,6 +3,9 @@
 mod anonymize;
 mod archive;
 mod containers;
+mod doctor;
+mod manuals;
+mod mic;
 #[cfg(feature = "models")]
 mod models;
 mod pipeline;
@@ -19,13 +22,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 #[derive(Parser)]
 #[command(version, about)]
 enum Command {
     /// Change the voice in a recording, a video or a whole archive, and drop the tags
     Anonymize(Box<anonymize::Arguments>),
+    /// Give call programs a microphone that speaks in a pseudo-voice
+    Mic(mic::Arguments),
     /// Release what sentences mean under local differential privacy, and learn from releases
     #[cfg(feature = "text")]
     #[command(subcommand)]
@@ -34,6 +39,15 @@ enum Command {
     #[cfg(feature = "models")]
     #[command(subcommand)]
     Models(models::Command),
+    /// Say what is installed, whether this machine keeps up, and how to mend what is wrong
+    Doctor,
+    /// Print the man page, or a shell's completions
+    Generate { manual: manuals::Manual },
+}
+
+fn start_gstreamer() -> Result<()> {
+    gst::init().context("cannot start GStreamer")?;
+    Ok(gstspeechprivacy::plugin_register_static()?)
 }
 
 fn run(command: Command) -> Result<ExitCode> {
@@ -41,9 +55,15 @@ fn run(command: Command) -> Result<ExitCode> {
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     match command {
         Command::Anonymize(arguments) => {
-            gst::init().context("cannot start GStreamer")?;
-            gstspeechprivacy::plugin_register_static()?;
-            anonymize::run(&arguments)
+            start_gstreamer().and_then(|()| anonymize::run(&arguments))
+        }
+        Command::Mic(arguments) => {
+            start_gstreamer()?;
+            mic::run(&arguments).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Doctor => doctor::run(),
+        Command::Generate { manual } => {
+            manual.print(Command::command()).map(|()| ExitCode::SUCCESS)
         }
         #[cfg(feature = "text")]
         Command::Text(command) => command.run().map(|()| ExitCode::SUCCESS),

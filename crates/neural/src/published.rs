@@ -105,7 +105,8 @@ impl Published {
 }
 
 impl PublishedFile {
-    pub(crate) fn check_size(&self, path: &Path) -> io::Result<()> {
+    /// Fails unless the file at `path` has this one's size.
+    pub fn check_size(&self, path: &Path) -> io::Result<()> {
         let (found, expected) = (path.metadata()?.len(), self.bytes);
         let fault =
             || io::Error::other(format!("it has {found} bytes, and should have {expected}"));

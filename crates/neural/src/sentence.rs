@@ -33,6 +33,8 @@ pub struct Embedder {
 impl Embedder {
     /// The number of values in an embedding.
     pub const WIDTH: usize = 384;
+    /// Of the only graph that it loads.
+    pub const SHA256: &str = MINILM_GRAPH.sha256;
     /// The longest text.
     pub const MOST_BYTES: usize = 4096;
 

@@ -19,8 +19,8 @@ use super::pcm::{self, Pcm};
 use super::processor::Processor;
 use super::settings::{self, OnError, Settings};
 use super::stats::Stats;
-use crate::lock;
 use crate::stream_alias::StreamAlias;
+use crate::{audit, lock};
 
 #[derive(Default)]
 pub struct Anonymizer {
@@ -174,6 +174,7 @@ impl BaseTransformImpl for Anonymizer {
 
     fn start(&self) -> Result<(), gst::ErrorMessage> {
         *lock(&self.stats) = Stats::default();
+        audit::post_settings(self.obj().upcast_ref());
         self.parent_start()
     }
 

@@ -7,7 +7,10 @@ use gst::prelude::*;
 #[enum_type(name = "GstSpeechAnonymizerChannelMode")]
 pub enum ChannelMode {
     #[default]
-    #[enum_value(name = "Anonymize the downmix and write it to every channel", nick = "mix")]
+    #[enum_value(
+        name = "Anonymize the downmix and write it to every channel, as for a stereo microphone",
+        nick = "mix"
+    )]
     Mix,
     #[enum_value(name = "Give each channel its own engine and voice", nick = "separate")]
     Separate,
@@ -19,7 +22,10 @@ pub enum OnError {
     #[default]
     #[enum_value(name = "Post an error and stop", nick = "fail")]
     Fail,
-    #[enum_value(name = "Post a warning and send silence", nick = "silence")]
+    #[enum_value(
+        name = "Post a warning and send silence, so that a call stays up",
+        nick = "silence"
+    )]
     Silence,
 }
 

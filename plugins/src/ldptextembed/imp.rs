@@ -4,13 +4,13 @@ use gst::prelude::*;
 use gst::subclass::prelude::*;
 use gst::{EventView, QueryViewMut, glib};
 use speech_privacy_ldp::Epsilon;
-use speech_privacy_neural::BackendChoice;
+use speech_privacy_neural::{BackendChoice, Embedder};
 
 use super::session::{Failure, Session};
 use super::settings::{self, Settings};
 use super::utterance;
 use crate::stream_alias::StreamAlias;
-use crate::{backend, lock};
+use crate::{audit, backend, lock};
 
 const MARKUP: &str = "pango-markup";
 
@@ -43,6 +43,7 @@ impl LdpTextEmbed {
             backend: Some(session.backend),
         };
         *lock(&self.session) = Some(session);
+        audit::post_settings(self.obj().upcast_ref());
         Ok(())
     }
 
@@ -174,6 +175,7 @@ impl ObjectImpl for LdpTextEmbed {
         match pspec.name() {
             "true-epsilon" => f64::from(lock(&self.figures).true_epsilon).to_value(),
             "spent-epsilon" => f64::from(lock(&self.figures).spent).to_value(),
+            "model-sha256" => Embedder::SHA256.to_value(),
             "active-backend" => backend::active(lock(&self.figures).backend),
             name => lock(&self.settings).get(name),
         }

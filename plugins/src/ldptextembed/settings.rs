@@ -89,6 +89,11 @@ pub fn properties() -> Vec<glib::ParamSpec> {
             NO_BUDGET,
         ),
         path("budget-file", "Budget file", "Where the count is kept across restarts"),
+        glib::ParamSpecString::builder("model-sha256")
+            .nick("Model hash")
+            .blurb("The hash of the embedder's graph")
+            .read_only()
+            .build(),
         figure("true-epsilon", "True epsilon", "What one release can leak, or 0 while stopped"),
         figure("spent-epsilon", "Spent epsilon", "The sum over all releases"),
     ]

@@ -32,7 +32,7 @@ pub enum StartError {
 pub struct Session {
     pub model: Arc<Model>,
     control: Arc<VoiceControl>,
-    is_keyed: bool,
+    pub is_keyed: bool,
     delivery: Delivery,
     pub backend: BackendChoice,
     /// Why each ONNX Runtime that was named or present is not in use.

@@ -26,7 +26,7 @@ pub fn properties() -> Vec<glib::ParamSpec> {
     let defaults = neural::Delivery::default();
     let text = |name, nick, blurb| glib::ParamSpecString::builder(name).nick(nick).blurb(blurb);
     [
-        text("voice", "Voice", "neutral, deep, bright, warm, clear or random; a key overrides it")
+        text("voice", "Voice", "neutral, deep, bright, warm, clear, or random for a new one at each start; a key overrides it")
             .default_value(DEFAULT_VOICE)
             .mutable_playing()
             .build(),
@@ -34,9 +34,10 @@ pub fn properties() -> Vec<glib::ParamSpec> {
             .write_only()
             .mutable_ready()
             .build(),
-        text("voice-key-file", "Voice key file", "A file that holds the voice key")
+        text("voice-key-file", "Voice key file", "A file of up to 64 KiB that holds the voice key, since command lines are public")
             .mutable_ready()
             .build(),
+        glib::ParamSpecBoolean::builder("keyed").nick("Keyed").blurb("Whether a key chose the voice, while the element runs").read_only().build(),
         glib::ParamSpecEnum::builder_with_default("prosody", Prosody::from(defaults.prosody))
             .nick("Prosody")
             .blurb("Whose intonation is heard")
@@ -50,7 +51,7 @@ pub fn properties() -> Vec<glib::ParamSpec> {
         text("model", "Model", "studio, for recordings, or the folder of a model pack")
             .mutable_ready()
             .build(),
-        text("model-sha256", "Model hash", "Of the pack's manifest, while the element runs")
+        text("model-sha256", "Model hash", "The hash of the pack's manifest, while the element runs")
             .read_only()
             .build(),
     ]

@@ -48,6 +48,7 @@ impl State {
     pub fn get(&self, name: &str) -> glib::Value {
         match name {
             "active-backend" => backend::active(self.session().map(|session| session.backend)),
+            "keyed" => self.session().is_some_and(|session| session.is_keyed).to_value(),
             "model-sha256" => self.session().as_ref().map(|s| s.model.sha256()).to_value(),
             name => lock(&self.settings).get(name),
         }

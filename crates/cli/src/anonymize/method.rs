@@ -39,13 +39,17 @@ impl Method {
         }
     }
 
-    /// The method's element, with `assignments` applied in order.
-    pub fn element(self, assignments: &[Assignment]) -> Result<gst::Element> {
-        let element = make_element(match self {
+    pub fn element_name(self) -> &'static str {
+        match self {
             Self::Vae => "vaeanonymize",
             Self::Gan => "gananonymize",
             Self::Pitch => "pitchstandardize",
-        })?;
+        }
+    }
+
+    /// The method's element, with `assignments` applied in order.
+    pub fn element(self, assignments: &[Assignment]) -> Result<gst::Element> {
+        let element = make_element(self.element_name())?;
         assignments.iter().try_for_each(|assignment| assignment.apply(&element))?;
         Ok(element)
     }

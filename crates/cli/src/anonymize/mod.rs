@@ -8,7 +8,7 @@ mod options;
 mod property;
 pub mod report;
 mod rhythm;
-mod stage;
+pub mod stage;
 pub mod treatment;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +17,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use self::casting::Place;
+pub use self::method::Method;
 use self::options::Options;
+pub use self::property::Assignment;
 use self::treatment::{Job, Treatment};
 use crate::archive::{self, ArchiveOptions};
 use crate::read::Input;

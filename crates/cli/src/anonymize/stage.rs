@@ -30,6 +30,10 @@ impl Running {
         }
     }
 
+    pub fn stats(&self) -> gst::Structure {
+        self.element.property("stats")
+    }
+
     fn cause_of(&self, symptom: impl Into<Error>) -> Error {
         posted_error(&self.bus).unwrap_or_else(|| symptom.into())
     }
@@ -42,7 +46,7 @@ impl Drop for Running {
 }
 
 pub struct Stage {
-    running: Running,
+    pub running: Running,
     feed: Feed,
     _outlet: gst::Pad,
     output: Receiver<gst::Buffer>,

@@ -1,0 +1,72 @@
+//! What this machine has of the things that the project can use.
+
+use clap::ValueEnum;
+use speech_privacy_neural::OnnxRuntime;
+use speech_privacy_neural::published::Published;
+
+use super::Finding;
+use crate::mic;
+use crate::pipeline::make_element;
+use crate::write::Format;
+
+/// Call it before this command registers its own copy.
+pub fn plugin() -> Finding {
+    let plugin = gst::Registry::get().find_plugin("speechprivacy");
+    match plugin.and_then(|plugin| Some((plugin.version().to_string(), plugin.filename()?))) {
+        Some((version, path)) => Finding::Good(format!("plugin {version} at {}", path.display())),
+        None => Finding::Lack(
+            "other programs do not find the plugin; this command has its own copy".into(),
+            "Install the package, or put libgstspeechprivacy.so's folder in GST_PLUGIN_PATH."
+                .into(),
+        ),
+    }
+}
+
+pub fn formats() -> Finding {
+    let lacks_element = |format: &&Format| {
+        format.element_names().iter().any(|name| gst::ElementFactory::find(name).is_none())
+    };
+    let lacking = Format::value_variants().iter().filter(lacks_element);
+    let names: Vec<_> = lacking.map(Format::to_string).collect();
+    if names.is_empty() {
+        return Finding::Good("every file format can be written".into());
+    }
+    Finding::Lack(
+        format!("these formats cannot be written: {}", names.join(", ")),
+        "Install gstreamer1.0-plugins-base, gstreamer1.0-plugins-good and gstreamer1.0-libav."
+            .into(),
+    )
+}
+
+pub fn backend() -> Finding {
+    let mut passed_over = String::new();
+    match OnnxRuntime::find(None, |why| passed_over += &format!("; passed over {why}")) {
+        Some(_) => Finding::Good(format!("the back end is ONNX Runtime{passed_over}")),
+        None => Finding::Lack(
+            format!("the back end is the built-in one, which takes more CPU{passed_over}"),
+            "Set ORT_DYLIB_PATH to a libonnxruntime.so of version 1.17 or later.".into(),
+        ),
+    }
+}
+
+pub fn model(model: &Published) -> Finding {
+    let Published { name, purpose, .. } = model;
+    let folder = model.folder();
+    match model.files.iter().try_for_each(|file| file.check_size(&folder.join(file.path))) {
+        Ok(()) => Finding::Good(format!("the model {name} is in {}", folder.display())),
+        Err(cause) => Finding::Lack(
+            format!("the model {name} ({purpose}) cannot be used: {cause}"),
+            format!("Run `speech-privacy models get {name}`."),
+        ),
+    }
+}
+
+pub fn microphone() -> Finding {
+    match make_element("pulsesrc").and_then(|_| mic::server::real_microphone(None)) {
+        Ok(name) => Finding::Good(format!("`speech-privacy mic` would listen to {name}")),
+        Err(cause) => Finding::Lack(
+            format!("`speech-privacy mic` would fail: {cause:#}"),
+            "It needs PulseAudio or pipewire-pulse, pactl, and gstreamer1.0-plugins-good.".into(),
+        ),
+    }
+}

@@ -1,0 +1,67 @@
+//! Whether an element keeps up with live sound on this machine.
+
+use anyhow::Result;
+use gst_audio::{AUDIO_FORMAT_F32, AudioInfo};
+
+use super::Finding;
+use crate::anonymize::Method;
+use crate::anonymize::stage::Stage;
+
+const RATE_HZ: u32 = 48_000;
+const BUFFER_FRAMES: usize = RATE_HZ as usize / 50;
+const SECONDS: u32 = 3;
+/// The rest of a core is for the call's codecs, and for bursts.
+const COMFORTABLE_SHARE: f64 = 0.5;
+
+/// A buzz with a gliding pitch, since silence would cost less than speech.
+fn buzz() -> Vec<u8> {
+    let sample = |frame: u32| {
+        let seconds = f64::from(frame) / f64::from(RATE_HZ);
+        let cycles = 140.0 * seconds + 4.0 * (5.0 * seconds).sin();
+        0.4 * (cycles.fract() as f32 - 0.5)
+    };
+    (0..SECONDS * RATE_HZ).flat_map(|frame| sample(frame).to_ne_bytes()).collect()
+}
+
+fn share_of_a_core(method: Method) -> Result<f64> {
+    let layout = AudioInfo::builder(AUDIO_FORMAT_F32, RATE_HZ, 1).build()?;
+    let mut stage = Stage::start(method.element(&[])?, &layout)?;
+    for buffer in buzz().chunks(BUFFER_FRAMES * size_of::<f32>()) {
+        stage.push(buffer.to_vec())?;
+    }
+    Ok(stage.running.stats().get("real-time-factor")?)
+}
+
+pub fn check(method: Method) -> Finding {
+    let name = method.element_name();
+    match share_of_a_core(method) {
+        Ok(share) => verdict(name, share),
+        Err(error) => {
+            Finding::Fault(format!("{name} does not run: {error:#}"), "Reinstall it.".into())
+        }
+    }
+}
+
+fn verdict(name: &str, share: f64) -> Finding {
+    let cost = format!("{name} takes {:.1}% of a core", 100.0 * share);
+    let advice = "Close other programs, or install ONNX Runtime. Recordings work at any speed.";
+    if share <= COMFORTABLE_SHARE {
+        Finding::Good(format!("{cost}, and keeps up in real time"))
+    } else if share < 1.0 {
+        Finding::Lack(format!("{cost}, and may stutter in a call"), advice.into())
+    } else {
+        Finding::Fault(format!("{cost}, and cannot keep up in real time"), advice.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Finding, verdict};
+
+    #[test]
+    fn only_an_element_slower_than_the_sound_is_a_fault() {
+        assert!(matches!(verdict("", 0.05), Finding::Good(_)));
+        assert!(matches!(verdict("", 0.7), Finding::Lack(..)));
+        assert!(matches!(verdict("", 1.2), Finding::Fault(..)));
+    }
+}

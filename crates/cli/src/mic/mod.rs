@@ -1,0 +1,86 @@
+//! `speech-privacy mic`: a virtual microphone for any call program.
+
+mod meter;
+mod route;
+pub mod server;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Result, ensure};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use self::route::{Destination, PREVIEW, Route};
+use self::server::DESCRIPTION;
+use crate::anonymize::stage::Running;
+use crate::anonymize::{Assignment, Method};
+
+const LONGEST_DELAY: gst::ClockTime = gst::ClockTime::SECOND;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// How to change the voice
+    #[arg(long, value_enum, default_value = "vae")]
+    method: Method,
+
+    /// Set a property of the method's element, such as voice=warm; may be repeated
+    #[arg(long = "set", value_name = "PROPERTY=VALUE")]
+    assignments: Vec<Assignment>,
+
+    /// The real microphone, as `pactl list short sources` names it [default: the server's]
+    #[arg(long, value_name = "NAME")]
+    source: Option<String>,
+
+    /// Speak for five seconds, and hear what others would; no virtual microphone is made
+    #[arg(long)]
+    preview: bool,
+
+    /// Remove a virtual microphone that was left silent
+    #[arg(long, exclusive = true)]
+    remove: bool,
+}
+
+const STILL_HEARD: &str = "a program still records from the virtual microphone, and without it \
+    would get your real voice. It stays, silent: end the call, then run `speech-privacy mic --remove`";
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    ensure!(arguments.preview || !server::is_fed()?, "the virtual microphone is already running");
+    if arguments.remove {
+        ensure!(!server::is_heard()?, STILL_HEARD);
+        return server::remove();
+    }
+    let element = || arguments.method.element(&arguments.assignments);
+    // It names a bad setting before any device is made, and keeps the model loaded.
+    let rehearsal = Running::start(element()?)?;
+    let delay: gst::ClockTime = rehearsal.stats().get("delay")?;
+    ensure!(delay <= LONGEST_DELAY, "this model holds sound for seconds, which no call can bear");
+    let microphone = server::real_microphone(arguments.source.as_deref())?;
+
+    let is_stopped = Arc::new(AtomicBool::new(false));
+    for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&is_stopped))?;
+    }
+    if arguments.preview {
+        let route = Route::new(&microphone, element()?, Destination::Preview)?;
+        eprintln!("Speak for {} seconds, then listen.", PREVIEW.seconds());
+        return route.play_until(&is_stopped);
+    }
+    let route = Route::new(&microphone, element()?, Destination::VirtualMicrophone)?;
+    let played = server::create().and_then(|()| {
+        let name = arguments.method.element_name();
+        eprintln!(
+            "Choose \"{DESCRIPTION}\" as the call's microphone. It is {microphone} through {name}."
+        );
+        eprintln!("Ctrl-C stops it.");
+        route.play_until(&is_stopped)
+    });
+    played.and(withdraw())
+}
+
+fn withdraw() -> Result<()> {
+    if server::is_heard()? {
+        eprintln!("speech-privacy: {STILL_HEARD}");
+        return Ok(());
+    }
+    server::remove()
+}
