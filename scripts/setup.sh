@@ -2,7 +2,7 @@
 # Set-up that the other scripts source. It installs only what is missing, and says so first.
 # It leaves standard input and output alone, since they may carry audio.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export CARGO_TARGET_DIR=$root/target
 
 say() { printf '%s\n' "$*" >&2; }
