@@ -49,6 +49,8 @@ def answer(call: Any, offer: str) -> str:
 
 class Handler(BaseHTTPRequestHandler):
     pipeline: Any = None
+    # Python would otherwise drop a reference to the agent that webrtcbin still needs.
+    ice: Any = None
 
     def reply(self, kind: str, body: bytes) -> None:
         self.send_response(200)
