@@ -1,6 +1,7 @@
 """Installs Python and a CPU build of PyTorch from conda-forge into the folder named."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -19,3 +20,5 @@ async def install(prefix: Path, downloads: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(Path(sys.argv[1]), Path(sys.argv[2])))
+    # An ordinary exit can crash, since rattler's threads outlive the interpreter.
+    os._exit(0)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from speech_eval.models.runtime import model_folder
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Wav2Vec2Model
@@ -34,7 +35,9 @@ class ContentReader(nn.Module):
     def __init__(self, device: torch.device) -> None:
         super().__init__()
         # PyTorch's fused attention is slow in bfloat16 on a CPU.
-        model = Wav2Vec2Model.from_pretrained(MODEL, mask_time_prob=0, attn_implementation="eager")
+        model = Wav2Vec2Model.from_pretrained(
+            model_folder(MODEL), mask_time_prob=0, attn_implementation="eager"
+        )
         layers = model.feature_extractor.conv_layers
         self.convolutions = nn.ModuleList(StridedConvolution(layer.conv) for layer in layers)
         self.first_norm = layers[0].layer_norm

@@ -4,13 +4,14 @@ import functools
 
 import numpy as np
 import torch
+from speech_eval.models.runtime import model_folder
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import WhisperModel
 
 from . import features
 from . import voice_frames as voice
-from .precision import quick_products
+from .precision import quick_products, uses_bfloat16
 from .timing import FRAME, RATE, WINDOW
 from .whisper_start import MODEL
 
@@ -60,16 +61,18 @@ class Rendering:
 
 
 @functools.cache
-def _encoder(device: torch.device) -> nn.Module:
+def whisper(device: torch.device) -> nn.Module:
+    # PyTorch's fused attention is slow in bfloat16 on a CPU.
+    attention = "eager" if uses_bfloat16(device) else "sdpa"
     # Loading draws random numbers, and a resumed run must draw the same ones.
     with torch.random.fork_rng():
-        encoder = WhisperModel.from_pretrained(MODEL, attn_implementation="eager").encoder
-    return encoder.to(device).eval().requires_grad_(False)
+        model = WhisperModel.from_pretrained(model_folder(MODEL), attn_implementation=attention)
+    return model.to(device).eval().requires_grad_(False)
 
 
-def _hear(levels: Tensor, floor: Tensor) -> Tensor:
+def hear(levels: Tensor, floor: Tensor) -> Tensor:
     """Whisper-tiny's encoder, whose own `forward` insists on 30 s."""
-    mels, encoder = (levels.maximum(floor) / 4 + 1).mT, _encoder(levels.device)
+    mels, encoder = (levels.maximum(floor) / 4 + 1).mT, whisper(levels.device).encoder
     with quick_products(levels.device):
         frames = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT
         frames = frames.contiguous() + encoder.embed_positions.weight[: frames.shape[1]]
@@ -84,8 +87,8 @@ def listening_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
     with torch.no_grad():
         levels = rendering.levels(wanted, wanted[..., voice.VOICING])
         floor = levels.max() - WHISPER_RANGE
-        meant = _hear(levels, floor)
+        meant = hear(levels, floor)
     # The student's voicing is log odds, and the teacher's a probability.
     voicing = (2 * predicted[..., voice.VOICING]).sigmoid()
-    heard = _hear(rendering.levels(predicted, voicing), floor)
+    heard = hear(rendering.levels(predicted, voicing), floor)
     return ((heard - meant).abs() / (meant.std(dim=(0, 1)) + 0.1)).mean()

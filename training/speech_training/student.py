@@ -61,25 +61,28 @@ class EncoderLayer(nn.Module):
         self.filter = TimeFilter(width, ENCODER_TAPS)
         self.perceptron = Perceptron(width, 4 * width)
 
+    def _blocks(self, frames: Tensor, past: int) -> Tensor:
+        """By head, block, value and step. In blocks, a clip's cost grows only with its length."""
+        padded = functional.pad(frames, (0, 0, past, -frames.shape[1] % CONTEXT_STEPS))
+        by_head = padded.unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return by_head.unfold(2, past + CONTEXT_STEPS, CONTEXT_STEPS)
+
     def scores(self, normed: Tensor) -> tuple[Tensor, Tensor]:
-        """Each step's scores for its context, oldest first, and the values that they weigh."""
+        """Each block's steps' scores for their context, oldest first, and the values to weigh."""
         query, key, value = self.query_key_value(normed).chunk(3, dim=2)
-        key, value = (functional.pad(part, (0, 0, CONTEXT_STEPS - 1, 0)) for part in (key, value))
-        query, key, value = (
-            part.unflatten(2, (self.heads, -1)).transpose(1, 2)
-            for part in (delayed(query, self.ahead), key, value)
-        )
-        every = query @ key.transpose(2, 3)
-        length, keys = every.shape[2:]
-        band = functional.pad(every.flatten(2), (0, length)).unflatten(2, (length, keys + 1))
-        return band[..., :CONTEXT_STEPS] * query.shape[3] ** -0.5, value
+        query = self._blocks(delayed(query, self.ahead), 0).mT
+        key, value = (self._blocks(part, CONTEXT_STEPS - 1) for part in (key, value))
+        every = functional.pad((query @ key).flatten(3), (0, CONTEXT_STEPS))
+        band = every.unflatten(3, (CONTEXT_STEPS, -1))[..., :CONTEXT_STEPS]
+        return band * query.shape[4] ** -0.5, value.mT
 
     def forward(self, frames: Tensor) -> Tensor:
-        normed, length = self.attention_norm(frames), frames.shape[1]
+        normed = self.attention_norm(frames)
         scores, value = self.scores(normed)
-        band = (scores + self.distance_bias[:, None]).softmax(dim=3)
-        weights = functional.pad(band, (0, length)).flatten(2)[..., :-length]
-        attended = (weights.unflatten(2, (length, -1)) @ value).transpose(1, 2).flatten(2)
+        band = (scores + self.distance_bias[:, None, None]).softmax(dim=4)
+        weights = functional.pad(band, (0, CONTEXT_STEPS)).flatten(3)[..., :-CONTEXT_STEPS]
+        by_head = (weights.unflatten(3, (CONTEXT_STEPS, -1)) @ value).flatten(2, 3)
+        attended = by_head[:, :, : frames.shape[1]].transpose(1, 2).flatten(2)
         frames = delayed(frames, self.ahead) + self.merge(attended) + self.filter(normed)
         return frames + self.perceptron(self.perceptron_norm(frames))
 

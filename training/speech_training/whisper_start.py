@@ -1,11 +1,11 @@
 """Starts the content encoder from Whisper-tiny's."""
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from speech_eval.models.runtime import model_folder
 from torch import Tensor
 
-from .student import CONTEXT_STEPS, ContentEncoder
+from .student import ContentEncoder
 
 MODEL = "openai/whisper-tiny"
 LAYER_PARTS = {
@@ -36,7 +36,7 @@ def _renamed(whisper: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
 @torch.no_grad()
 def start_from_whisper(encoder: ContentEncoder, mels: Tensor) -> None:
     """`mels` is a batch of speech, on which the sinusoids' effect on attention is measured."""
-    stored = load_file(hf_hub_download(MODEL, "model.safetensors"))
+    stored = load_file(model_folder(MODEL) / "model.safetensors")
     whisper = {name.removeprefix("model.encoder."): w.float() for name, w in stored.items()}
     encoder.load_state_dict(_renamed(whisper, len(encoder.layers)), strict=False)
     frames = encoder.front(mels)
@@ -45,7 +45,7 @@ def start_from_whisper(encoder: ContentEncoder, mels: Tensor) -> None:
     placed, unplaced = frames + positions, frames + encoder.offset
     for layer in encoder.layers:
         with_places, without = (
-            layer.scores(layer.attention_norm(given))[0][:, :, CONTEXT_STEPS:].mean(dim=(0, 2))
+            layer.scores(layer.attention_norm(given))[0][:, :, 1:].mean(dim=(0, 2, 3))
             for given in (placed, unplaced)
         )
         placed = layer(placed)

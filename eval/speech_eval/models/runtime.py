@@ -31,7 +31,7 @@ def model_folder(name: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     transformers.logging.set_verbosity_error()
-    # The weights come last. Training gets them alone, so they do not show that the rest is there.
+    # The weights come last, but another program may have got them alone.
     weights = try_to_load_from_cache(name, "model.safetensors")
     if isinstance(weights, str) and Path(weights).with_name("vocab.json").exists():
         return Path(weights).parent
