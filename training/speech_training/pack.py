@@ -1,9 +1,10 @@
 """Model packs: a folder with `model.onnx` and `manifest.json`. docs/packs.md has the format."""
 
+import contextlib
 import dataclasses
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -89,21 +90,33 @@ def _an_entry_a_line(manifest: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(f'  "{key}": {text(manifest[key])}' for key in manifest) + "\n}\n"
 
 
-def read_student(folder: Path) -> Student:
-    """Rebuilds the student from a pack's rounded weights."""
+@contextlib.contextmanager
+def manifest_of(folder: Path) -> Iterator[dict[str, Any]]:
+    """Whatever is wrong with it, or with what it names, becomes one clear error."""
     try:
         manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
             raise TrainingError(f"{folder} is in a newer format than version {FORMAT_VERSION}")
-        model = (folder / MODEL_FILE).read_bytes()
-        if hashlib.sha256(model).hexdigest() != manifest["model"]["sha256"]:
-            raise TrainingError(f"{folder / MODEL_FILE} does not have the manifest's hash")
+        yield manifest
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise TrainingError(f"{folder} is not a pack of this recipe: {error!r}") from error
+
+
+def read_graph(path: Path, entry: dict[str, Any]) -> onnx.ModelProto:
+    model = path.read_bytes()
+    if hashlib.sha256(model).hexdigest() != entry["sha256"]:
+        raise TrainingError(f"{path} does not have the manifest's hash")
+    return onnx.load_from_string(model)
+
+
+def read_student(folder: Path) -> Student:
+    """Rebuilds the student from a pack's rounded weights."""
+    with manifest_of(folder) as manifest:
+        stored = read_graph(folder / MODEL_FILE, manifest["model"])
         shape = manifest["training"]["shape"]
         model_of = gan.GanStudent if manifest["kind"] == "gan" else Student
         student = model_of(Shape(**shape | {"lookaheads": tuple(shape["lookaheads"])}))
         student.norm_strength.fill_(manifest["training"]["norm_strength"])
         student.donor_codes.data = torch.tensor([donor["code"] for donor in manifest["donors"]])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise TrainingError(f"{folder} is not a pack of this recipe: {error!r}") from error
-    read_weights(onnx.load_from_string(model), student)
+    read_weights(stored, student)
     return student

@@ -3,6 +3,7 @@
 import copy
 import functools
 from argparse import Namespace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -40,7 +41,12 @@ class Recipe:
         self.teacher_path = options.work / "teacher.pt"
         self.student_path, self.plot_path = options.work / "student.pt", options.work / "losses.png"
         # A bad pack is named now, and not after hours of labelling.
-        self.first_student = options.from_pack and read_student(options.from_pack)
+        self.first_student: Student | None = None
+        if options.from_pack:
+            self.start_from(options.from_pack)
+
+    def start_from(self, pack: Path) -> None:
+        self.first_student = read_student(pack)
 
     @functools.cached_property
     def clips(self) -> list[Clip]:
@@ -117,6 +123,10 @@ class Recipe:
             speech = self.lessons.batch(16, np.random.default_rng(self.options.seed)).mels
             start_from_whisper(student.encoder, speech)
         return student
+
+    def dictation(self) -> None:
+        if self.options.dictation_steps:
+            raise TrainingError("--dictation-steps needs --kind gan")
 
     def trained_student(self) -> tuple[Student, dict[str, int]]:
         """With the steps that it took."""

@@ -11,7 +11,7 @@ from speech_eval.audio import read_mono
 from speech_training.__main__ import main
 
 ROOT = Path(__file__).parents[2]
-SHIPPED, SHIPPED_GAN = ROOT / "models/vae", ROOT / "models/gan"
+SHIPPED, SHIPPED_GAN, SHIPPED_STUDIO = (ROOT / "models" / kind for kind in ("vae", "gan", "studio"))
 LIBRIVOX = Path("/usr/share/pocketsphinx/test/data/librivox")
 ONNX_RUNTIME = next(Path(find_spec("onnxruntime").origin).parent.glob("capi/libonnxruntime.so.1*"))
 

@@ -3,6 +3,7 @@
 The publishers' weights are inputs, which the element reads from the publishers' own files.
 """
 
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from torch import nn
 
 from .. import content
 from ..graph import gelu, layer_norm
-from ..onnx_writer import Writer
+from ..onnx_writer import Writer, read_weights
 from .reciter import PRIOR_WIDTH, VOCODER_HOP
 from .translator import FRAME_VALUES, Translator
 
@@ -160,6 +161,20 @@ class EarWriter(Writer):
             rows = self._layer(f"encoder.layers.{number}", rows)
         self.output("frames", self._translation(rows), "count", FRAME_VALUES)
         return self.finish()
+
+
+@torch.no_grad()
+def read_translation(ear: onnx.ModelProto, translator: Translator) -> None:
+    """Undoes `EarWriter`, whose matrices and filters are known by their order alone."""
+    read_weights(ear, translator)
+    stored = [torch.tensor(onnx.numpy_helper.to_array(one)) for one in ear.graph.initializer]
+    matrices = [one * scale for one, scale in itertools.pairwise(stored) if one.dtype == torch.int8]
+    layers = [layer for layer in translator.modules() if isinstance(layer, nn.Linear)]
+    for layer, matrix in zip(layers, matrices, strict=True):
+        layer.weight.copy_(matrix.T)
+    kernels = [one[:, 0].T for one in stored if one.shape[:2] == (translator.entry.out_features, 1)]
+    for block, kernel in zip(translator.blocks, kernels, strict=True):
+        block.filter.weight.copy_(kernel)
 
 
 class MouthWriter(Writer):

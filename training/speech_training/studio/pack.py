@@ -12,8 +12,9 @@ from speech_eval.models.runtime import model_folder
 
 from .. import content
 from ..donors import DONORS
-from ..pack import MODEL_CREDITS, write_graph, write_manifest
-from .graphs import EarWriter, Loan, MouthWriter
+from ..pack import MODEL_CREDITS, manifest_of, read_graph, write_graph, write_manifest
+from ..teacher import Teacher
+from .graphs import EarWriter, Loan, MouthWriter, read_translation
 from .translator import Translator
 
 CONTENT_FILE = "model.safetensors"
@@ -55,3 +56,11 @@ def write_pack(
         **json.loads(Path(__file__).with_name("voices.json").read_text()),
     }
     write_manifest(folder, "studio", fields, [*MODEL_CREDITS, *data_credits], training)
+
+
+def read_translator(folder: Path) -> Translator:
+    """Rebuilds the translator from a pack's rounded weights."""
+    translator = Translator(Teacher())
+    with manifest_of(folder) as manifest:
+        read_translation(read_graph(folder / "ear.onnx", manifest["ear"]), translator)
+    return translator

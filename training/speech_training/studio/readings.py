@@ -18,7 +18,7 @@ from ..donors import DONORS, sentences
 from ..labelling import LONGEST_SECONDS
 from ..store import load_arrays, save_arrays
 from ..timing import RATE
-from .alignment import SHORTEST_PAUSE_FRAMES, align
+from .alignment import ANY_LENGTH, SHORTEST_PAUSE_FRAMES, align
 from .reciter import Reciter
 from .translator import Translator
 
@@ -33,6 +33,7 @@ class Script:
     donor: int
     tokens: np.ndarray
     priors: np.ndarray
+    usual_lengths: np.ndarray
     is_sound: np.ndarray
     places: np.ndarray | None
 
@@ -57,15 +58,17 @@ class Library:
         return load_arrays(path)
 
     def _script(self, donor: int, tokens: np.ndarray) -> Arrays:
-        priors = self.reciters[donor].priors(tokens).astype(np.float16)
-        return {f"tokens{donor}": tokens, f"priors{donor}": priors}
+        priors, lengths = self.reciters[donor].plan(tokens)
+        parts = {"tokens": tokens, "priors": priors.astype(np.float16), "lengths": lengths}
+        return {f"{name}{donor}": part for name, part in parts.items()}
 
     def _reading(self, arrays: Arrays) -> Reading:
-        scripts = [
-            Script(n, tokens, arrays[f"priors{n}"], reciter.is_sound(tokens), arrays.get("places"))
-            for n, reciter in enumerate(self.reciters)
-            if (tokens := arrays.get(f"tokens{n}")) is not None
-        ]
+        scripts = []
+        for donor, reciter in enumerate(self.reciters):
+            if (tokens := arrays.get(f"tokens{donor}")) is not None:
+                plan = arrays[f"priors{donor}"], arrays[f"lengths{donor}"]
+                is_sound, places = reciter.is_sound(tokens), arrays.get("places")
+                scripts.append(Script(donor, tokens, *plan, is_sound, places))
         return Reading(arrays["content"], scripts)
 
     def recited(self, texts: Sequence[str], count: int) -> list[Reading]:
@@ -112,7 +115,8 @@ class Library:
                 if not words or len(tokens) + 2 * len(words) > 2 * len(content):
                     return {}
                 tokens = tokens[tokens != reciter.ids["_"]]
-                lengths = np.bincount(align(predicted[donor], usual[donor][tokens]))
+                free = np.full(len(tokens), ANY_LENGTH)
+                lengths = np.bincount(align(predicted[donor], usual[donor][tokens], free))
                 pauses = lengths[tokens == reciter.ids[" "]] >= SHORTEST_PAUSE_FRAMES
                 marks = ["," * pause + " " for pause in pauses.tolist()] + ["."]
                 phonemes = "".join(word + mark for word, mark in zip(words, marks, strict=True))

@@ -1,10 +1,12 @@
 """The studio pack's stages. It shares the labels, donors and teacher of a live pack."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from ..corpora import Clip
 from ..corruption import Surroundings
 from ..donors import DONORS
 from ..errors import TrainingError
@@ -12,7 +14,7 @@ from ..plots import plot_losses
 from ..recipe import Recipe
 from ..store import load_arrays, load_checkpoint, restore, save_arrays
 from ..teacher import Teacher
-from .pack import write_pack
+from .pack import read_translator, write_pack
 from .pitch import Vocoder, pitch_of
 from .readings import Library, Reading
 from .translator import Translator
@@ -23,6 +25,23 @@ CONTRAST = 1.25
 
 
 class StudioRecipe(Recipe):
+    first_translator: Translator | None = None
+
+    def start_from(self, pack: Path) -> None:
+        self.first_translator = read_translator(pack)
+
+    def donors(self) -> None:
+        if not self.first_translator:
+            super().donors()
+
+    def teacher(self) -> None:
+        if not self.first_translator:
+            super().teacher()
+
+    @functools.cached_property
+    def clips(self) -> list[Clip]:
+        return [clip for clip in super().clips if clip.text]
+
     @property
     def translator_path(self) -> Path:
         return self.options.work / "translator.pt"
@@ -39,22 +58,36 @@ class StudioRecipe(Recipe):
                 found = {"hertz": np.array(hertz), "octave": octave, "mean": mean}
                 save_arrays(self._habits_path(number), **found)
 
+    def _habits(self) -> list[dict[str, np.ndarray]]:
+        return [load_arrays(self._habits_path(number)) for number in range(len(DONORS))]
+
+    def _mean_priors(self) -> torch.Tensor:
+        return torch.from_numpy(np.stack([one["mean"] for one in self._habits()]))
+
+    def _guide(self, recited: list[Reading]) -> Translator:
+        """A translator that is good enough to find the words in real speech."""
+        if self.first_translator:
+            self.first_translator.sharpen(1 / CONTRAST, self._mean_priors())
+            return self.first_translator.to(self.device)
+        translator = Translator(self.trained_teacher[0]).to(self.device)
+        tutor = Tutor(translator, self.options.work / "guide.pt")
+        list(tutor.run(recited, len(recited), self.options.seed))
+        return translator
+
     def student(self) -> None:
-        options, (teacher, teacher_losses) = self.options, self.trained_teacher
+        options = self.options
         library = Library(options.work / "readings", self.reader, options.seed, options.jobs)
         recited = library.recited([clip.text for clip in self.clips], options.recitals)
         self._find_habits(recited)
         noises = library.noises(Surroundings(options.noise, options.rooms), options.recitals // 3)
         torch.manual_seed(options.seed)
-        translator = Translator(teacher).to(self.device)
-        # The donors' own speech teaches it enough to find the words in real speech.
-        list(Tutor(translator, options.work / "guide.pt").run(recited, len(recited), options.seed))
+        translator = self._guide(recited)
         labelled = {path.stem for path in self.labels_path.glob("*.npz")}
         clips = [clip for clip in self.clips if clip.text and clip.name in labelled]
         real = library.transcribed(clips, self.labels_path, translator, recited)
         tutor = Tutor(translator, self.translator_path)
         for _ in tutor.run([*recited, *noises, *real], options.steps, options.seed):
-            plot_losses(teacher_losses, tutor.course.history, options.work / "studio-losses.png")
+            plot_losses([], tutor.course.history, options.work / "studio-losses.png")
 
     def pack(self) -> None:
         if not self.translator_path.exists():
@@ -62,8 +95,7 @@ class StudioRecipe(Recipe):
         saved, translator = load_checkpoint(self.translator_path), Translator(Teacher())
         restore(translator, saved["translator"])
         training = {"seed": self.options.seed, "steps": len(saved["history"])}
-        habits = [load_arrays(self._habits_path(number)) for number in range(len(DONORS))]
-        translator.sharpen(CONTRAST, torch.from_numpy(np.stack([one["mean"] for one in habits])))
-        pitches = [(float(one["hertz"]), one["octave"]) for one in habits]
+        translator.sharpen(CONTRAST, self._mean_priors())
+        pitches = [(float(one["hertz"]), one["octave"]) for one in self._habits()]
         write_pack(translator, pitches, self.options.out, self.options.credit, training)
         print(f"Wrote {self.options.out}")

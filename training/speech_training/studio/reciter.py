@@ -7,12 +7,14 @@ from speech_eval.audio import resample
 
 from ..donors import Donor, Speaker
 from ..timing import FIRST_VOICE_FRAME, FRAME, RATE
+from .alignment import ANY_LENGTH
 
 PRIOR_WIDTH = 192
 VOCODER_RATE, VOCODER_HOP = 22_050, 256
 PRIORS, DURATIONS = "/enc_p/Split_output_0", "/Ceil_output_0"
 # Piper puts a blank after every phoneme, and marks the start and the end.
-NOT_SOUNDS = "_^$ ,."
+PAUSE_MARKS = "^$,."
+NOT_SOUNDS = PAUSE_MARKS + "_ "
 
 
 class Reciter(Speaker):
@@ -23,7 +25,8 @@ class Reciter(Speaker):
             onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
             for name in (PRIORS, DURATIONS)
         )
-        encoder = onnx.utils.Extractor(model).extract_model(["input", "input_lengths"], [PRIORS])
+        inputs = ["input", "input_lengths", "scales"]
+        encoder = onnx.utils.Extractor(model).extract_model(inputs, [PRIORS, DURATIONS])
         self.whole, self.encoder = (
             onnxruntime.InferenceSession(graph.SerializeToString(), self.options)
             for graph in (model, encoder)
@@ -41,8 +44,14 @@ class Reciter(Speaker):
     def is_sound(self, tokens: np.ndarray) -> np.ndarray:
         return ~np.isin(tokens, [self.ids[symbol] for symbol in NOT_SOUNDS])
 
-    def priors(self, tokens: np.ndarray) -> np.ndarray:
-        return self.encoder.run([PRIORS], _inputs(tokens))[0][0].T
+    def plan(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's prior, and its usual length in frames."""
+        noiseless = {"scales": np.array([0, 1, 0], np.float32)}
+        priors, steps = self.encoder.run([PRIORS, DURATIONS], _inputs(tokens) | noiseless)
+        lengths = steps.flatten() * VOCODER_HOP / VOCODER_RATE * RATE / FRAME
+        is_mark = np.isin(tokens, [self.ids[symbol] for symbol in PAUSE_MARKS])
+        # A mark's pause may also lie in the blank after it.
+        return priors[0].T, np.where(is_mark | np.roll(is_mark, 1), ANY_LENGTH, lengths)
 
     def recite(self, tokens: np.ndarray, slowness: float) -> tuple[np.ndarray, np.ndarray]:
         """Gives the speech, and the number of the token that each 10 ms of it says."""

@@ -27,7 +27,7 @@ def reading_losses(translator: Translator, reading: Reading) -> dict[str, Tensor
         predicted, wanted = priors[script.donor], script.priors.astype(np.float32)
         places = script.places
         if places is None:
-            places = align(predicted.detach().cpu().numpy(), wanted)
+            places = align(predicted.detach().cpu().numpy(), wanted, script.usual_lengths)
         # Distance, unlike its square, is least at one sound and not between two.
         error = error + (predicted - torch.from_numpy(wanted[places]).to(device)).norm(dim=1).sum()
         speech |= is_speech(script.is_sound[places])
