@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .student import SHAPES
 
-STAGES = ("label", "donors", "teacher", "student", "pack")
+STAGES = ("label", "donors", "teacher", "student", "dictation", "pack")
 
 
 def _positive(text: str) -> float:
@@ -56,6 +56,8 @@ def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
     add("--adversary", type=float, default=1, help="the weight of the classifiers' loss")
     add("--generator-steps", type=int, default=600, help="steps of stage two")
     add("--restraint", type=float, default=35, help="the weight that holds the residual down")
+    add("--dictation-steps", type=int, default=0, help="steps of a gan pack's last stage")
+    add("--recognition", type=float, default=0.5, help="the weight of its recognizer's loss")
     add("--seed", type=int, default=1, help="decides every random draw")
     add("--device", default="auto", help="cpu, cuda, or auto")
     add("--jobs", type=_count, default=os.cpu_count(), help="cores to use")

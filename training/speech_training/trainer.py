@@ -25,18 +25,20 @@ def _rate_of(name: str, weight: torch.Tensor) -> float:
     return PRETRAINED_RATE if is_pretrained else NEW_RATE
 
 
+def optimizer_of(*models: torch.nn.Module) -> Soap:
+    groups: dict[float, list[torch.Tensor]] = {PRETRAINED_RATE: [], NEW_RATE: [], BIAS_RATE: []}
+    for name, weight in (pair for model in models for pair in model.named_parameters()):
+        if weight.requires_grad:
+            groups[_rate_of(name, weight)].append(weight)
+    return Soap([{"params": g, "lr": r} for r, g in groups.items()], weight_decay=0.05)
+
+
 class Trainer:
     def __init__(self, student: Student, checkpoint: Path, device: torch.device) -> None:
         self.student, self.device = student.to(device), device
         self.objective = Objective(student.shape).to(device)
         self.average = copy.deepcopy(student).eval().requires_grad_(False)
-        groups: dict[float, list[torch.Tensor]] = {PRETRAINED_RATE: [], NEW_RATE: [], BIAS_RATE: []}
-        for name, weight in [*student.named_parameters(), *self.objective.named_parameters()]:
-            if weight.requires_grad:
-                groups[_rate_of(name, weight)].append(weight)
-        self.optimizer = Soap(
-            [{"params": g, "lr": r} for r, g in groups.items()], weight_decay=0.05
-        )
+        self.optimizer = optimizer_of(student, self.objective)
         models = {"student": self.student, "average": self.average, "objective": self.objective}
         self.course = Course(checkpoint, models | {"optimizer": self.optimizer})
 

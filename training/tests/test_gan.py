@@ -3,11 +3,14 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from conftest import train
+from conftest import SHIPPED_GAN, train
+from speech_eval.audio import read_mono
 
-from speech_training.features import log_mels, power_spectra
+from speech_training.corpora import read_clips
+from speech_training.features import log_mels, mel_filters, power_spectra
 from speech_training.gan.adversaries import Adversaries
 from speech_training.gan.encodings import UNKNOWN, Encodings
+from speech_training.gan.examiner import Examiner, plain_words
 from speech_training.gan.model import ATTRIBUTES, FURTHER_AHEAD, GanStudent
 from speech_training.gan.refinement import Refinement
 from speech_training.pack import read_student, write_pack
@@ -39,8 +42,10 @@ def gan_work(corpus, work, tmp_path_factory):
     return copy
 
 
-def spoken(student, samples, attribute):
-    mels = log_mels(power_spectra(torch.from_numpy(samples[:32_000])))[None]
+def spoken(student, samples, attribute, most=32_000):
+    mels = log_mels(power_spectra(torch.from_numpy(samples[:most][: len(samples) // 320 * 320])))[
+        None
+    ]
     return student.eval().speak(mels, student.donor_codes[:1], attribute)[0].detach()
 
 
@@ -108,6 +113,35 @@ def test_the_generator_sharpens_what_is_duller_than_the_donors(work, tmp_path):
     spoken, silent = (student.generator(plain, given, gate) for gate in (speech, 0 * speech))
     assert plain[..., ENVELOPE].std() == 0 < 0.05 < spoken[..., ENVELOPE].std()
     assert torch.equal(silent, plain)
+
+
+def test_the_examiner_knows_right_words_from_wrong_and_ignores_their_spelling(speech):
+    levels = (power_spectra(torch.from_numpy(speech)) @ mel_filters() + 1e-10).log10()[None]
+    examiner = Examiner(torch.device("cpu"))
+    said = plain_words("And Mister John Dashwood had then leisure, to consider")
+    right, wrong = (examiner.surprises(levels, words) for words in (said, "and the old man had"))
+    assert said == "and mister john dashwood had then leisure to consider"
+    assert 2 * right.mean() < wrong.mean()
+    assert plain_words("Room 101") == plain_words("Café") == ""
+
+
+def test_dictation_needs_no_labels_and_teaches_the_shipped_pack_its_clips(corpus, speech, tmp_path):
+    options = "--kind gan --dictation-steps 6 --recognition 5 --only dictation pack"
+    train(corpus, tmp_path, "--from-pack", SHIPPED_GAN, *options.split())
+    before, after = (read_student(pack) for pack in (SHIPPED_GAN, tmp_path / "pack"))
+    assert torch.equal(after.generator.exit.weight, before.generator.exit.weight)
+
+    def loss(student):
+        torch.manual_seed(1)
+        return sum(
+            Examiner(torch.device("cpu")).loss(
+                spoken(student, read_mono(clip.path, 16_000), "gender", None)[None], clip.text
+            )
+            for clip in read_clips(corpus)
+            if clip.text
+        )
+
+    assert loss(after) < loss(before)
 
 
 def test_it_needs_a_pack_and_labels(corpus, work, tmp_path):

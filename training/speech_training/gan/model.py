@@ -15,7 +15,8 @@ ATTRIBUTES = ("speaker", "gender", "accent")
 # The 40 ms that it may take beyond the VAE all go to one more encoder layer, for the words' sake.
 FURTHER_AHEAD = 2
 # The generator restores some of what the VAE's rendering has to.
-RENDERING = {"contrast": 0.4, "intonation": 1.2, "expansion": 0, "voicing": [-1.5, 3.5]}
+CONTRAST, INTONATION, VOICING = 0.4, 1.2, (-1.5, 3.5)
+RENDERING = {"contrast": CONTRAST, "intonation": INTONATION, "expansion": 0, "voicing": VOICING}
 FIELDS = {"attributes": list(ATTRIBUTES), "rendering": RENDERING}
 
 
