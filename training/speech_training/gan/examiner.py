@@ -15,7 +15,8 @@ from ..whisper_start import MODEL
 from .model import CONTRAST, INTONATION, VOICING
 
 PROMPT = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
-WORD_PIECE = re.compile("Ġ?[A-Za-z']+")
+# Ġ is the space before a word, and can be a piece by itself.
+WORD_PIECE = re.compile("Ġ?[A-Za-z']*")
 # A piece's pull falls with this power of its chance, so names and wrong transcripts do not rule.
 DOUBT = 0.15
 CONTRAST_REACH = 5
@@ -53,7 +54,7 @@ class Examiner:
         self.tokenizer = WhisperTokenizer.from_pretrained(model_folder(MODEL))
         self.decoder, self.device = whisper(device).decoder, device
         vocabulary = self.tokenizer.get_vocab()
-        pieces = sorted(piece for piece in vocabulary if WORD_PIECE.fullmatch(piece))
+        pieces = sorted(piece for piece in vocabulary if piece and WORD_PIECE.fullmatch(piece))
         self.spellings = {piece.lower(): number for number, piece in enumerate(pieces)}
         self.spelt = torch.tensor([self.spellings[one.lower()] for one in pieces], device=device)
         self.embeddings = self.decoder.embed_tokens.weight[[vocabulary[one] for one in pieces]]
