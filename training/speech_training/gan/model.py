@@ -20,7 +20,7 @@ RENDERING = {"contrast": CONTRAST, "intonation": INTONATION, "expansion": 0, "vo
 FIELDS = {"attributes": list(ATTRIBUTES), "rendering": RENDERING}
 
 
-def _silence(*layers: nn.Linear) -> None:
+def silence(*layers: nn.Linear) -> None:
     for weight in (weight for layer in layers for weight in layer.parameters()):
         nn.init.zeros_(weight)
 
@@ -35,7 +35,7 @@ class GanStudent(Student):
                 for name in ATTRIBUTES
             }
         )
-        _silence(*(eraser.narrow for eraser in self.erasers.values()))
+        silence(*(eraser.narrow for eraser in self.erasers.values()))
         self.generator = Generator(shape)
 
     @classmethod
@@ -46,7 +46,7 @@ class GanStudent(Student):
         student.load_state_dict(vae.state_dict(), strict=False)
         added = student.encoder.layers[-1]
         added.load_state_dict(vae.encoder.layers[-1].state_dict())
-        _silence(added.merge, added.perceptron.narrow)
+        silence(added.merge, added.perceptron.narrow)
         nn.init.zeros_(added.filter.weight)
         return student
 

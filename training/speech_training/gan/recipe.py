@@ -83,7 +83,7 @@ class GanRecipe(Recipe):
         return student, steps
 
     def _contested(self) -> tuple[GanStudent, dict[str, int]]:
-        """A stage with no checkpoint adds nothing, which is how the ablation's packs are made."""
+        """A stage with no checkpoint adds nothing."""
         if self.finished_pack and not self.student_path.exists():
             return self.finished_pack.to(self.device), {}
         steps = super().trained_student()[1]
