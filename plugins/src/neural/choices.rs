@@ -19,5 +19,5 @@ mirror!(neural::Prosody as "GstSpeechPrivacyProsody" {
 mirror!(neural::Attribute as "GstSpeechPrivacyAttribute" {
     Speaker = "speaker": "Who is speaking",
     Gender = "gender": "The speaker's sex",
-    Accent = "accent": "The speaker's accent",
+    Accent = "accent": "The speaker's accent, which as measured is not hidden",
 });
