@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use gst::prelude::*;
 use gst::{ClockTime, MessageView};
 
@@ -26,6 +26,7 @@ pub enum Destination {
 
 pub struct Route {
     pipeline: Pipeline,
+    microphone: String,
     ends: [gst::Element; 2],
 }
 
@@ -56,7 +57,7 @@ impl Route {
         }
         let pipeline = Pipeline::default();
         pipeline.add_chain(&[source.clone(), format, element, level, queue, sink.clone()])?;
-        Ok(Self { pipeline, ends: [source, sink] })
+        Ok(Self { pipeline, microphone: microphone.into(), ends: [source, sink] })
     }
 
     /// The server moves streams when a device goes, or another becomes the default.
@@ -89,6 +90,9 @@ impl Route {
             }
             if checked.elapsed() > BETWEEN_DEVICE_CHECKS {
                 if self.has_strayed() {
+                    // Asked for a source that is gone, PipeWire gives another and no error.
+                    server::real_microphone(Some(&self.microphone))
+                        .context("the microphone has gone")?;
                     self.start();
                 }
                 checked = Instant::now();
