@@ -5,6 +5,7 @@ microphone. Its right channel is the default loudspeaker. One recording then hol
 """
 
 import contextlib
+import re
 import shutil
 import subprocess
 import time
@@ -28,8 +29,17 @@ def _answers():
     return subprocess.run(["pactl", "info"], **QUIET).returncode == 0
 
 
+def _leave_devices_alone(settings):
+    """Overrides WirePlumber 0.4's lists of parts, so that it takes no card from the desktop."""
+    main = 'load_module("metadata") device_defaults.enable()'
+    for name, parts in (("main", main), ("bluetooth", "components = {}")):
+        (settings / f"{name}.lua.d").mkdir(parents=True)
+        (settings / f"{name}.lua.d/90-enable-all.lua").write_text(parts)
+
+
 def names(kind):
-    return [row.split("\t")[1] for row in run("pactl", "list", "short", kind).splitlines()]
+    # PipeWire's own modules have arguments that take several lines.
+    return re.findall(r"^\d+\t([^\t]*)", run("pactl", "list", "short", kind), re.MULTILINE)
 
 
 @contextlib.contextmanager
@@ -42,8 +52,9 @@ def serving(kind, folder):
         else:
             stack.enter_context(running("pipewire", **QUIET))
             wait_until((folder / "pipewire-0").exists)
-            # Its policy alone, so that it takes no sound card from the desktop.
-            stack.enter_context(running("wireplumber", "-c", "policy.conf", **QUIET))
+            _leave_devices_alone(folder / "wireplumber")
+            stack.enter_context(running("wireplumber", **QUIET))
+            wait_until(lambda: '"default"' in run("pw-cli", "ls", "Metadata"))
             stack.enter_context(running("pipewire", "-c", "pipewire-pulse.conf", **QUIET))
         wait_until(_answers)
         for module in (

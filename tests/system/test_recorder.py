@@ -6,10 +6,11 @@ import time
 import numpy as np
 import pytest
 import soundfile
+from numpy.linalg import norm
 from scipy import signal
 from speech_eval.audio import RATE, resample
 
-from listening import MAN, assert_said_again, delay_and_match, likeness, read
+from listening import MAN, assert_said_again, read
 from programs import (
     EXAMPLES,
     free_udp_port,
@@ -54,7 +55,7 @@ def test_only_the_agent_can_be_kept(speech, tmp_path):
     left, right = _record(tmp_path / "call.wav", "--keep-agent")
     assert_said_again(speech, left, "bright")
     narrow = resample(resample(read(AGENT), RATE, 8000), 8000, RATE)
-    assert delay_and_match(narrow, right)[1] > 0.8 and likeness(narrow, right) > 0.9
+    assert signal.correlate(right, narrow).max() > 0.9 * norm(right) * norm(narrow)
 
 
 def _keys_heard(samples):
