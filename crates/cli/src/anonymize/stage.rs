@@ -42,6 +42,8 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.element.set_state(gst::State::Null);
+        // Unread messages hold the element, which holds the bus and its two descriptors.
+        self.element.set_bus(None);
     }
 }
 

@@ -45,6 +45,15 @@ fn a_tree_is_mirrored_and_bad_files_are_named_and_never_copied() {
 }
 
 #[test]
+fn an_archive_may_have_more_files_than_the_process_may_open() {
+    let folder = Folder::new();
+    folder.run("mkdir in; ffmpeg -i in.wav -t 0.1 in/0.wav");
+    folder.run("for name in $(seq 80); do cp in/0.wav in/$name.wav; done");
+    folder.says("ulimit -n 64; anonymize in out --jobs 2", 0);
+    assert!(folder.read("out/80.wav") == folder.read("out/0.wav"));
+}
+
+#[test]
 fn a_killed_run_resumes_to_the_same_tree() {
     let folder = archive();
     folder.run(
