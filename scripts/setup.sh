@@ -108,3 +108,14 @@ need_models() {
 build_release() {
   cargo build --release --locked --manifest-path "$root/Cargo.toml" </dev/null >&2
 }
+
+# The program that measures, and a GStreamer that finds this plugin first and has listed it.
+need_benchmark() {
+  local plugins=$CARGO_TARGET_DIR/benchmarked
+  build_release
+  mkdir -p "$plugins"
+  cp --remove-destination "$CARGO_TARGET_DIR/release/libgstspeechprivacy.so" "$plugins"
+  cargo build --release --locked --manifest-path "$root/benchmarks/Cargo.toml" </dev/null >&2
+  export GST_PLUGIN_PATH=$plugins GST_REGISTRY=$plugins/registry.bin LC_ALL=C
+  gst-inspect-1.0 pitchstandardize >/dev/null
+}

@@ -20,7 +20,7 @@ systems:
   'LABEL: SYSTEM'                    any of these, under a name of your own
 
 other commands (each has --help):
-  report, listening-test, score-listening
+  report, listening-test, score-listening, endurance
 
 docs/evaluation.md explains every figure."""
 
@@ -186,6 +186,26 @@ def _score_listening(arguments: Sequence[str]) -> None:
     print(markdown.render(score(OutputFolder(options.out), options.answers)))
 
 
+def _endurance(arguments: Sequence[str]) -> None:
+    description = "Sends hours of speech through each element, and compares the end with the start."
+    parser = argparse.ArgumentParser("scripts/evaluate endurance", description=description)
+    parser.add_argument("corpus", type=Path, help="English speech with transcripts")
+    parser.add_argument("elements", nargs="+", metavar="'ELEMENT [property=value...]'")
+    parser.add_argument("--hours", type=float, default=24, help="(default: 24)")
+    options = parser.parse_args(arguments)
+    configure_process(1)
+
+    from .corpus import read_corpus
+    from .endurance import HEADER, endure
+    from .plan import QUICK
+    from .sampling import choose_clips
+
+    clips = choose_clips(read_corpus(options.corpus), QUICK.clips)
+    print(HEADER)
+    for element in options.elements:
+        print(endure(element, clips, options.hours), flush=True)
+
+
 def main(arguments: Sequence[str]) -> int:
     # Notices that our dependencies give each other are of no use to the user.
     warnings.filterwarnings("ignore", message=".*(deprecated|pkg_resources).*")
@@ -193,6 +213,7 @@ def main(arguments: Sequence[str]) -> int:
         "report": _report,
         "listening-test": _listening_test,
         "score-listening": _score_listening,
+        "endurance": _endurance,
     }
     try:
         if arguments and arguments[0] in commands:

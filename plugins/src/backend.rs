@@ -9,7 +9,7 @@ use speech_privacy_neural::{self as neural, Backend, BackendError};
 use crate::mirror::mirror;
 
 mirror!(neural::BackendChoice as "GstSpeechPrivacyBackend" {
-    Auto = "auto": "ONNX Runtime if it is usable, or else the built-in one",
+    Auto = "auto": "The built-in one for a live pack, unless onnxruntime-path is set; otherwise ONNX Runtime if it is usable",
     OnnxRuntime = "onnxruntime": "ONNX Runtime, or an error",
     Builtin = "builtin": "The one that is compiled in",
 });
@@ -56,6 +56,12 @@ impl BackendSettings {
             "onnxruntime-path" => self.onnxruntime_path.to_value(),
             name => unreachable!("no readable property {name}"),
         }
+    }
+
+    /// Whether the user has said nothing of back ends.
+    #[cfg(feature = "neural")]
+    pub fn is_left_open(&self) -> bool {
+        self.choice == neural::BackendChoice::Auto && self.onnxruntime_path.is_none()
     }
 
     pub fn resolve(&self, passed_over: &mut Vec<BackendError>) -> Result<Backend, BackendError> {

@@ -1,5 +1,7 @@
 //! What every anonymizer implements.
 
+use std::num::NonZeroUsize;
+
 /// How an engine consumes time. Lengths are in samples at `rate_hz`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Timing {
@@ -32,8 +34,13 @@ pub trait Engine: Send {
     /// knowledge. Called before the first hop and whenever the rate changes; it may allocate.
     fn configure(&mut self, stream_rate_hz: u32) -> Result<Timing, EngineError>;
 
-    /// Writes all of `output` from `input`. Both are one hop long, and `input` is finite and
-    /// bounded. Its memory must not grow, and it must not wait.
+    /// How many hops it would take at once. They wait for each other, which adds to the hold.
+    fn batch(&self) -> NonZeroUsize {
+        NonZeroUsize::MIN
+    }
+
+    /// Writes all of `output` from `input`, which is finite and bounded. Both are one hop long, or
+    /// up to a [`batch`](Self::batch) of hops. Its memory must not grow, and it must not wait.
     fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError>;
 
     /// Wipes signal history and keeps speaker knowledge.

@@ -20,4 +20,5 @@ pub mod vocoder;
 
 pub use block::resample_block;
 pub use engine::{Engine, EngineError, Timing};
+pub use simd::dot;
 pub use stream::{Stream, clean_sample};

@@ -7,7 +7,7 @@ const LANES: usize = 8;
 
 /// The dot product over the length of `a`.
 #[inline(always)]
-pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let (a_blocks, a_rest) = a.as_chunks::<{ 2 * LANES }>();
     let (b_blocks, b_rest) = b[..a.len()].as_chunks::<{ 2 * LANES }>();
     let mut sums = [0.0; 2 * LANES];
@@ -17,6 +17,8 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
         }
     }
     let halves: [f32; LANES] = std::array::from_fn(|lane| sums[lane] + sums[lane + LANES]);
+    // If it sees the sums below, the compiler uses vectors of only two values above.
+    let halves = std::hint::black_box(halves);
     let quarters: [f32; 4] = std::array::from_fn(|lane| halves[lane] + halves[lane + 4]);
     let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
     (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]) + rest

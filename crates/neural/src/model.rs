@@ -82,10 +82,10 @@ impl Model {
 
     /// Fails if this model cannot speak that way.
     pub fn check(&self, delivery: Delivery) -> Result<(), ModelError> {
-        let Delivery { attribute, .. } = delivery;
+        let Delivery { attribute, batch, .. } = delivery;
         match &self.kind {
             Kind::Live(model) if model.manifest.offers(attribute) => Ok(()),
-            Kind::Studio(_) if delivery == Delivery::default() => Ok(()),
+            Kind::Studio(_) if delivery == Delivery { batch, ..Delivery::default() } => Ok(()),
             Kind::Studio(_) if attribute == Attribute::default() => Err(ModelError::Delivery),
             _ => Err(ModelError::Attribute),
         }
@@ -108,8 +108,17 @@ impl Model {
 
     /// A live pack's graph with no engine around it.
     pub fn stepper(&self) -> Result<Stepper, BackendError> {
+        Stepper::new(self.live()?, Attribute::default())
+    }
+
+    /// Does nothing but the integer matrix products of `times` batches, as a floor for benchmarks.
+    pub fn run_products(&self, batch: usize, times: usize) -> Result<(), BackendError> {
+        self.live()?.graph.run_products(batch, times)
+    }
+
+    fn live(&self) -> Result<&Arc<LiveModel>, BackendError> {
         match &self.kind {
-            Kind::Live(model) => Stepper::new(model, Attribute::default()),
+            Kind::Live(model) => Ok(model),
             Kind::Studio(_) => Err(BackendError("a studio pack does not run in steps".into())),
         }
     }
@@ -124,6 +133,11 @@ impl Model {
 }
 
 impl Pack {
+    /// Whether it runs in steps of 20 ms, at which the built-in back end is the faster one.
+    pub fn is_live(&self) -> bool {
+        matches!(self.contents, Contents::Live(..))
+    }
+
     /// As [`Model::voices`].
     pub fn voices(&self) -> &Voices {
         match &self.contents {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use speech_privacy_dsp::{Engine, EngineError};
 use speech_privacy_neural::{
-    BackendChoice, BackendError, Delivery, Key, KeyError, Model, ModelError, Pack, PackError,
-    VoiceChoice, VoiceControl, VoiceError,
+    Backend, BackendChoice, BackendError, Delivery, Key, KeyError, Model, ModelError, Pack,
+    PackError, VoiceChoice, VoiceControl, VoiceError,
 };
 
 use super::settings::Settings;
@@ -48,14 +48,34 @@ fn key(settings: &Settings) -> Result<Option<Key>, StartError> {
     })
 }
 
+fn load(
+    settings: &Settings,
+    own_pack: fn() -> Pack,
+    passed_over: &mut Vec<BackendError>,
+) -> Result<(Arc<Model>, Backend), StartError> {
+    let open = || settings.model.as_deref().map_or_else(|| Ok(own_pack()), Pack::open);
+    let load_on = |pack, backend| {
+        let load = std::panic::AssertUnwindSafe(|| Model::load(pack, backend));
+        Ok((std::panic::catch_unwind(load).map_err(|_| StartError::Panicked)??, backend))
+    };
+    let pack = open()?;
+    if !(pack.is_live() && settings.backend.is_left_open()) {
+        return load_on(pack, settings.backend.resolve(passed_over)?);
+    }
+    // ONNX Runtime is slower at a live pack, but has more operators.
+    load_on(pack, Backend::Builtin).or_else(|cause| {
+        match settings.backend.resolve(passed_over)? {
+            Backend::Builtin => Err(cause),
+            other => load_on(open()?, other),
+        }
+    })
+}
+
 impl Session {
     pub fn start(settings: &Settings, own_pack: fn() -> Pack) -> Result<Self, StartError> {
         let key = key(settings)?;
-        let pack = settings.model.as_deref().map_or_else(|| Ok(own_pack()), Pack::open)?;
         let mut passed_over = Vec::new();
-        let backend = settings.backend.resolve(&mut passed_over)?;
-        let load = std::panic::AssertUnwindSafe(|| Model::load(pack, backend));
-        let model = std::panic::catch_unwind(load).map_err(|_| StartError::Panicked)??;
+        let (model, backend) = load(settings, own_pack, &mut passed_over)?;
         model.check(settings.delivery)?;
         let named = VoiceChoice::named(settings.voice(), model.voices())?;
         Ok(Self {

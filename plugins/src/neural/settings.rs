@@ -10,6 +10,7 @@ use super::choices::{Attribute, Prosody, VocoderKind};
 use crate::backend::BackendSettings;
 
 const DEFAULT_VOICE: &str = "neutral";
+const LARGEST_BATCH: u32 = 16;
 
 /// It has no `Debug`, since it holds the key.
 #[derive(Clone, Default)]
@@ -46,6 +47,14 @@ pub fn properties() -> Vec<glib::ParamSpec> {
         glib::ParamSpecEnum::builder_with_default("vocoder", VocoderKind::from(defaults.vocoder))
             .nick("Vocoder")
             .blurb("How the model's output becomes sound")
+            .mutable_ready()
+            .build(),
+        glib::ParamSpecUInt::builder("batch")
+            .nick("Batch")
+            .blurb("How many 20 ms steps run together; each further one adds 20 ms of latency and saves CPU, and the sound is the same")
+            .minimum(1)
+            .maximum(LARGEST_BATCH)
+            .default_value(1)
             .mutable_ready()
             .build(),
         text("model", "Model", "studio, for recordings, or the folder of a model pack")
@@ -86,6 +95,10 @@ impl Settings {
             "attribute" => {
                 self.delivery.attribute = value.get::<Attribute>().expect(CHECKED).into();
             }
+            "batch" => {
+                let steps = value.get::<u32>().expect(CHECKED) as usize;
+                self.delivery.batch = steps.try_into().expect("GObject checks ranges");
+            }
             "model" => self.model = path(),
             name => self.backend.set(name, value),
         }
@@ -98,6 +111,7 @@ impl Settings {
             "prosody" => Prosody::from(self.delivery.prosody).to_value(),
             "vocoder" => VocoderKind::from(self.delivery.vocoder).to_value(),
             "attribute" => Attribute::from(self.delivery.attribute).to_value(),
+            "batch" => (self.delivery.batch.get() as u32).to_value(),
             "model" => self.model.to_value(),
             name => self.backend.get(name),
         }

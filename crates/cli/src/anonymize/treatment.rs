@@ -20,6 +20,9 @@ use crate::segments::{Role, Segments, Span};
 use crate::video::{Movie, Soundtrack};
 use crate::write::{Draft, Encoder, Format};
 
+/// Delay does not matter in a file, and a larger batch saves no more CPU.
+const BATCH: u32 = 8;
+
 pub struct Treatment<'a> {
     pub options: &'a Options,
     pub method: Method,
@@ -38,7 +41,11 @@ pub struct Job<'a> {
 }
 
 fn element(options: &Options, method: Method) -> Result<gst::Element> {
-    let element = method.element(&options.assignments)?;
+    let element = method.element(&[])?;
+    if element.has_property("batch") {
+        element.set_property("batch", BATCH);
+    }
+    options.assignments.iter().try_for_each(|assignment| assignment.apply(&element))?;
     if let Some(path) = &options.key_file {
         element.set_property(
             "voice-key-file",

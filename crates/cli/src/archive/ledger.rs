@@ -21,7 +21,7 @@ const FILE: &str = ".speech-privacy.json";
 const FORMAT_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 1 << 20;
 /// These may differ between the machines that share a folder.
-const LOCAL_PROPERTIES: [&str; 3] = ["model", "backend", "onnxruntime-path"];
+const LOCAL_PROPERTIES: [&str; 4] = ["model", "batch", "backend", "onnxruntime-path"];
 
 pub fn entry(treatment: &Treatment, segments: &Segments) -> Value {
     let mut entry = treatment.settings();

@@ -39,11 +39,12 @@ pub fn formats() -> Finding {
 }
 
 pub fn backend() -> Finding {
+    const LIVE: &str = "live models use the built-in back end";
     let mut passed_over = String::new();
     match OnnxRuntime::find(None, |why| passed_over += &format!("; passed over {why}")) {
-        Some(_) => Finding::Good(format!("the back end is ONNX Runtime{passed_over}")),
+        Some(_) => Finding::Good(format!("{LIVE}; studio and text use ONNX Runtime{passed_over}")),
         None => Finding::Lack(
-            format!("the back end is the built-in one, which takes more CPU{passed_over}"),
+            format!("{LIVE}; so do studio and text, at more CPU than ONNX Runtime{passed_over}"),
             "Set ORT_DYLIB_PATH to a libonnxruntime.so of version 1.17 or later.".into(),
         ),
     }

@@ -44,7 +44,7 @@ pub fn check(method: Method) -> Finding {
 
 fn verdict(name: &str, share: f64) -> Finding {
     let cost = format!("{name} takes {:.1}% of a core", 100.0 * share);
-    let advice = "Close other programs, or install ONNX Runtime. Recordings work at any speed.";
+    let advice = "Close other programs, or set batch=2. Recordings work at any speed.";
     if share <= COMFORTABLE_SHARE {
         Finding::Good(format!("{cost}, and keeps up in real time"))
     } else if share < 1.0 {

@@ -25,7 +25,10 @@ struct Path {
     /// Input that waits for a hop to fill.
     block: Vec<f32>,
     filled: usize,
-    hop_output: Vec<f32>,
+    hop: usize,
+    /// Hops at the engine's rate that wait for a batch to fill, and room for what they become.
+    batch_input: Vec<f32>,
+    batch_output: Vec<f32>,
     delay: usize,
     /// Output still to be dropped because it precedes the first input sample.
     priming: usize,
@@ -50,8 +53,9 @@ impl Stream {
 
     /// The most samples by which output trails input: algorithm, block fill and resamplers.
     pub fn hold(&self) -> usize {
-        let Path { bridge, block, delay, .. } = &self.path;
-        delay + bridge.as_ref().map_or(block.len() - 1, RateBridge::longest_wait)
+        let Path { bridge, batch_output, delay, .. } = &self.path;
+        let batch = batch_output.len();
+        delay + bridge.as_ref().map_or(batch - 1, |bridge| bridge.longest_wait(batch))
     }
 
     /// Takes samples of any value, and appends the output that they complete. It allocates only
@@ -67,7 +71,10 @@ impl Stream {
             self.path.filled += now.len();
             self.path.owed += now.len();
             if completes_hop {
-                self.path.run_hop(self.engine.as_mut(), output)?;
+                self.path.queue_hop()?;
+            }
+            if self.path.is_batch_full() {
+                self.path.run_batch(self.engine.as_mut(), output)?;
             }
             input = later;
         }
@@ -77,8 +84,13 @@ impl Stream {
     /// Appends all that is held, so that output is as long as input, then resets.
     pub fn drain(&mut self, output: &mut Vec<f32>) -> Result<(), EngineError> {
         while self.path.owed > 0 {
-            self.path.room().fill(0.0);
-            self.path.run_hop(self.engine.as_mut(), output)?;
+            // A hop too many would reach what the engine knows of the speaker.
+            if self.path.is_batch_full() || self.path.batch_may_suffice() {
+                self.path.run_batch(self.engine.as_mut(), output)?;
+            } else {
+                self.path.room().fill(0.0);
+                self.path.queue_hop()?;
+            }
         }
         self.reset();
         Ok(())
@@ -100,11 +112,14 @@ impl Path {
         let bridge =
             (timing.rate_hz != rate_hz).then(|| RateBridge::new(rate_hz, timing)).transpose()?;
         let delay = bridge.as_ref().map_or(timing.delay, RateBridge::delay);
+        let batch = timing.hop * engine.batch().get();
         Ok(Self {
             block: vec![0.0; bridge.as_ref().map_or(timing.hop, RateBridge::largest_block)],
             bridge,
             filled: 0,
-            hop_output: vec![0.0; timing.hop],
+            hop: timing.hop,
+            batch_input: Vec::with_capacity(batch),
+            batch_output: vec![0.0; batch],
             delay,
             priming: delay,
             owed: 0,
@@ -121,32 +136,50 @@ impl Path {
         &mut self.block[self.filled..end]
     }
 
-    fn run_hop(
+    fn queue_hop(&mut self) -> Result<(), EngineError> {
+        let block = &self.block[..self.block_len()];
+        self.filled = 0;
+        self.batch_input.extend_from_slice(match &mut self.bridge {
+            Some(bridge) => bridge.inward(block)?,
+            None => block,
+        });
+        Ok(())
+    }
+
+    fn is_batch_full(&self) -> bool {
+        self.batch_input.len() == self.batch_output.len()
+    }
+
+    /// Whether the hops that wait could give all that is owed.
+    fn batch_may_suffice(&self) -> bool {
+        let most_a_hop = self.bridge.as_ref().map_or(self.hop, RateBridge::largest_output);
+        self.batch_input.len() / self.hop * most_a_hop >= self.priming + self.owed
+    }
+
+    fn run_batch(
         &mut self,
         engine: &mut dyn Engine,
         output: &mut Vec<f32>,
     ) -> Result<(), EngineError> {
-        let block = &self.block[..self.block_len()];
-        self.filled = 0;
-        let hop_input = match &mut self.bridge {
-            Some(bridge) => bridge.inward(block)?,
-            None => block,
-        };
-        self.hop_output.fill(0.0);
-        engine.process_hop(hop_input, &mut self.hop_output)?;
+        let batch = &mut self.batch_output[..self.batch_input.len()];
+        batch.fill(0.0);
+        engine.process_hop(&self.batch_input, batch)?;
+        self.batch_input.clear();
         // A fold, unlike `all`, has no early exit and so is vectorized.
-        if !self.hop_output.iter().fold(true, |finite, sample| finite & sample.is_finite()) {
+        if !batch.iter().fold(true, |finite, sample| finite & sample.is_finite()) {
             return Err(EngineError::Failed("the engine gave samples that are not finite".into()));
         }
-        let rendered = match &mut self.bridge {
-            Some(bridge) => bridge.outward(&self.hop_output)?,
-            None => &self.hop_output,
-        };
-        let early = self.priming.min(rendered.len());
-        let due = self.owed.min(rendered.len() - early);
-        output.extend_from_slice(&rendered[early..][..due]);
-        self.priming -= early;
-        self.owed -= due;
+        for hop in batch.chunks(self.hop) {
+            let rendered = match &mut self.bridge {
+                Some(bridge) => bridge.outward(hop)?,
+                None => hop,
+            };
+            let early = self.priming.min(rendered.len());
+            let due = self.owed.min(rendered.len() - early);
+            output.extend_from_slice(&rendered[early..][..due]);
+            self.priming -= early;
+            self.owed -= due;
+        }
         Ok(())
     }
 
@@ -155,7 +188,10 @@ impl Path {
             bridge.wipe();
         }
         self.block.fill(0.0);
-        self.hop_output.fill(0.0);
+        self.batch_input.clear();
+        self.batch_input.resize(self.batch_output.len(), 0.0);
+        self.batch_input.clear();
+        self.batch_output.fill(0.0);
         self.filled = 0;
         self.priming = self.delay;
         self.owed = 0;

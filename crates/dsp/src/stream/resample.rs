@@ -20,7 +20,8 @@ pub(super) struct RateBridge {
     engine_input: Vec<f32>,
     stream_output: Vec<f32>,
     delay: usize,
-    longest_wait: usize,
+    /// Samples of the stream for each of the engine's.
+    step: f64,
 }
 
 impl RateBridge {
@@ -34,8 +35,7 @@ impl RateBridge {
             to_engine,
             from_engine,
             delay: (inward_delay + (timing.delay as f64 + outward_delay) * step).round() as usize,
-            // Besides a hop's fill, rubato keeps two samples back, and rounds on each side.
-            longest_wait: ((timing.hop + 2) as f64 * step).ceil() as usize + 2,
+            step,
         })
     }
 
@@ -44,9 +44,10 @@ impl RateBridge {
         self.delay
     }
 
-    /// The most samples that wait for a hop to fill.
-    pub fn longest_wait(&self) -> usize {
-        self.longest_wait
+    /// The most samples that wait for `batch` of the engine's.
+    pub fn longest_wait(&self, batch: usize) -> usize {
+        // Besides the fill, rubato keeps two samples back, and rounds on each side.
+        ((batch + 2) as f64 * self.step).ceil() as usize + 2
     }
 
     /// How many samples make the next hop.
@@ -56,6 +57,10 @@ impl RateBridge {
 
     pub fn largest_block(&self) -> usize {
         self.to_engine.input_frames_max()
+    }
+
+    pub fn largest_output(&self) -> usize {
+        self.stream_output.len()
     }
 
     /// Turns [`next_block`](Self::next_block) samples into a hop.

@@ -1,8 +1,11 @@
 //! A pulse for each period and a burst of noise for each 5 ms, through the envelope's filter.
 
 use std::f32::consts::{PI, TAU};
+use std::sync::LazyLock;
 
 use realfft::num_complex::Complex32;
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::{Cos, Exp, Ln, Sin};
 
 use super::{BIN_HZ, BINS, FRAME_LEN, Frame, NOISE_SEED, RATE_HZ, Synthesis, advance};
 use crate::spectrum::Fft;
@@ -17,32 +20,55 @@ const LEAST_POWER: f32 = 1e-11;
 /// An envelope says nothing below the pitch, and left as it is would thump there.
 const ROLL_OFF_HZ: f32 = 60.0;
 
+type Curve = [f32; BINS];
+
+static LOW_ROLL_OFF: LazyLock<Curve> = LazyLock::new(|| {
+    curve(|bin| {
+        let squared = (bin as f32 * BIN_HZ / ROLL_OFF_HZ).powi(2);
+        (squared + 0.03) / (squared + 1.0)
+    })
+});
+/// A fractional delay has no value at half the rate.
+static PULSE_TAPER: LazyLock<Curve> = LazyLock::new(|| {
+    curve(|bin| 0.5 - 0.5 * (PI * ((BINS - 1 - bin) as f32 / 12.0).min(1.0)).cos())
+});
+
+#[inline(always)]
+fn curve(value_at: impl Fn(usize) -> f32) -> Curve {
+    let mut curve = [0.0; BINS];
+    curve.iter_mut().enumerate().for_each(|(bin, slot)| *slot = value_at(bin));
+    curve
+}
+
 /// A frame in the form in which it is interpolated.
 struct Filter {
-    /// The logarithm of the minimum-phase response.
-    log_response: [Complex32; BINS],
-    harmonic_gain: [f32; BINS],
-    noise_gain: [f32; BINS],
+    /// With `phase`, the logarithm of the minimum-phase response.
+    log_gain: Curve,
+    phase: Curve,
+    harmonic_gain: Curve,
+    noise_gain: Curve,
     pitch_hz: f32,
     is_silent: bool,
 }
 
 impl Filter {
     fn new(frame: &Frame, fft: &mut Fft) -> Self {
-        for (bin, (slot, power)) in fft.bins.iter_mut().zip(&frame.power).enumerate() {
-            let squared = (bin as f32 * BIN_HZ / ROLL_OFF_HZ).powi(2);
-            let roll_off = (squared + 0.03) / (squared + 1.0);
-            *slot = (0.5 * (power * roll_off + LEAST_POWER).ln()).into();
-        }
+        let roll_off = &*LOW_ROLL_OFF;
+        let mut log_gain = curve(|bin| frame.power[bin] * roll_off[bin] + LEAST_POWER);
+        Ln {}.map_mut(&mut log_gain);
+        log_gain.iter_mut().for_each(|level| *level *= 0.5);
+        fft.bins.iter_mut().zip(log_gain).for_each(|(slot, level)| *slot = level.into());
         fft.inverse();
         // Folding the cepstrum onto positive times gives the minimum phase.
         fft.time[1..SIZE / 2].iter_mut().for_each(|value| *value *= 2.0);
         fft.time[SIZE / 2 + 1..].fill(0.0);
         fft.forward();
+        let bins = &fft.bins[..BINS];
         Self {
-            log_response: std::array::from_fn(|bin| fft.bins[bin]),
-            harmonic_gain: frame.noise_share.map(|share| (1.0 - share).sqrt()),
-            noise_gain: frame.noise_share.map(f32::sqrt),
+            log_gain,
+            phase: curve(|bin| bins[bin].im),
+            harmonic_gain: curve(|bin| (1.0 - frame.noise_share[bin]).sqrt()),
+            noise_gain: curve(|bin| frame.noise_share[bin].sqrt()),
             pitch_hz: frame.pitch_hz,
             is_silent: frame.is_silent(),
         }
@@ -72,15 +98,22 @@ impl SourceFilter {
         Self { fft, earlier, later, sum, cycle: 0.0, random }
     }
 
-    /// Filters the spectrum in `fft` as the envelope is at sample `at`, and adds it at `start`.
-    fn add_filtered(&mut self, start: usize, at: usize, gains: fn(&Filter) -> &[f32; BINS]) {
+    /// Filters the spectrum in `fft` as the envelope is at sample `at`, and adds it at `start`,
+    /// later by a `delay` that need not be whole.
+    fn add_filtered(&mut self, start: usize, at: usize, delay: f32, gains: fn(&Filter) -> &Curve) {
         let progress = ((at + LEAD) as f32 / FRAME_LEN as f32).min(1.0);
-        let (earlier, later) = (&self.earlier, &self.later);
-        let (earlier_gains, later_gains) = (gains(earlier), gains(later));
-        for (bin, value) in self.fft.bins.iter_mut().enumerate() {
-            let (from, to) = (earlier.log_response[bin], later.log_response[bin]);
-            let gain = between(earlier_gains[bin], later_gains[bin], progress);
-            *value *= (from + (to - from) * progress).exp() * gain;
+        let now = |part: fn(&Filter) -> &Curve| {
+            let (earlier, later) = (part(&self.earlier), part(&self.later));
+            curve(|bin| between(earlier[bin], later[bin], progress))
+        };
+        let (gain, mut size, phase) = (now(gains), now(|f| &f.log_gain), now(|f| &f.phase));
+        let turn = TAU * delay / SIZE as f32;
+        let [mut cosine, mut sine] = [curve(|bin| phase[bin] - turn * bin as i32 as f32); 2];
+        Exp {}.map_mut(&mut size);
+        Cos::new().map_mut(&mut cosine);
+        Sin::new().map_mut(&mut sine);
+        for (bin, value) in self.fft.bins[..BINS].iter_mut().enumerate() {
+            *value *= Complex32::new(cosine[bin], sine[bin]) * (size[bin] * gain[bin]);
         }
         self.fft.inverse();
         let response = &self.fft.time[..RESPONSE_LEN];
@@ -100,15 +133,11 @@ impl SourceFilter {
             self.cycle += 1.0 / period;
             if self.cycle >= 1.0 {
                 self.cycle -= 1.0;
-                let turn = Complex32::cis(-TAU * (LEAD as f32 + samples_left) / SIZE as f32);
-                let mut value = Complex32::from(period.sqrt());
-                for (bin, slot) in self.fft.bins.iter_mut().enumerate() {
-                    // A fractional delay has no value at half the rate.
-                    let taper = ((BINS - 1 - bin) as f32 / 12.0).min(1.0);
-                    *slot = value * if taper < 1.0 { 0.5 - 0.5 * (PI * taper).cos() } else { 1.0 };
-                    value *= turn;
-                }
-                self.add_filtered(at, at, |filter| &filter.harmonic_gain);
+                let pulse = PULSE_TAPER.iter().map(|taper| period.sqrt() * taper);
+                self.fft.bins.iter_mut().zip(pulse).for_each(|(slot, size)| *slot = size.into());
+                self.add_filtered(at, at, LEAD as f32 + samples_left, |filter| {
+                    &filter.harmonic_gain
+                });
             }
         }
     }
@@ -120,7 +149,7 @@ impl SourceFilter {
                 *slot = (self.random.f32() - 0.5) * 12f32.sqrt();
             }
             self.fft.forward();
-            self.add_filtered(start, start + BURST_LEN / 2, |filter| &filter.noise_gain);
+            self.add_filtered(start, start + BURST_LEN / 2, 0.0, |filter| &filter.noise_gain);
         }
     }
 }

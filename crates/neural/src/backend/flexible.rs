@@ -1,13 +1,14 @@
 //! Runs a graph whose inputs are of any length, on either back end, from any number of threads.
 
 use std::ffi::CString;
+use std::sync::Arc;
 
 use ort::AsPointer;
 use ort::session::Session;
 use ort::value::{Tensor, TensorRef, TensorRefMut};
-use rten::{ModelOptions, ValueView, op_registry};
+use rten::{ModelOptions, RunOptions, ThreadPool, ValueView, op_registry};
 
-use super::{Backend, BackendError, builtin, failed, onnxruntime};
+use super::{Backend, BackendError, failed, onnxruntime};
 
 #[derive(Clone, Copy)]
 pub enum Values<'a> {
@@ -65,6 +66,11 @@ impl FlexibleGraph {
     }
 }
 
+/// rten always runs in a pool, and its global one would spread a run over all cores.
+fn on_one_thread() -> RunOptions {
+    RunOptions::default().with_thread_pool(Some(Arc::new(ThreadPool::with_num_threads(1))))
+}
+
 fn on_builtin(
     model: &rten::Model,
     inputs: &[Input],
@@ -79,7 +85,7 @@ fn on_builtin(
         views.push((model.node_id(name).map_err(failed)?, view.into()));
     }
     let output = [model.node_id(output).map_err(failed)?];
-    let mut results = model.run(views, &output, Some(builtin::on_one_thread())).map_err(failed)?;
+    let mut results = model.run(views, &output, Some(on_one_thread())).map_err(failed)?;
     let tensor = results.pop().and_then(|result| result.into_tensor::<f32>());
     Ok(tensor.map(|tensor| tensor.into_data()).unwrap_or_default())
 }

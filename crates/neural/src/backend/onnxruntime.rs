@@ -10,7 +10,7 @@ use ort::session::builder::SessionBuilder;
 use ort::sys::OrtValue;
 use ort::value::Tensor;
 
-use super::{BackendError, Graph, OnnxRuntime, Port, Runner, Signature, failed};
+use super::{BackendError, Graph, OnnxRuntime, Runner, Signature, Step, failed};
 
 pub struct Loaded {
     session: Session,
@@ -66,32 +66,35 @@ impl Loaded {
         onnx: &[u8],
         signature: &Signature,
     ) -> Result<Self, BackendError> {
-        let names = |ports: &[Port]| -> Result<Vec<_>, _> {
-            ports.iter().map(|port| CString::new(port.name.as_str()).map_err(failed)).collect()
-        };
+        let name = |name: &String| CString::new(name.as_str()).map_err(failed);
+        let inputs = signature.inputs.iter().map(|port| &port.name);
+        let inputs = inputs.chain(signature.states.iter().map(|state| &state.input));
         Ok(Self {
             session: builder(library)
                 .and_then(|mut b| b.commit_from_memory(onnx))
                 .map_err(failed)?,
             signature: signature.clone(),
-            input_names: names(&signature.inputs)?,
-            output_names: names(&signature.outputs)?,
+            input_names: inputs.map(name).collect::<Result<_, _>>()?,
+            output_names: signature.output_names().map(name).collect::<Result<_, _>>()?,
         })
     }
 }
 
 impl Graph for Loaded {
     fn runner(self: Arc<Self>) -> Result<Box<dyn Runner>, BackendError> {
-        let zeros = |ports: &[Port]| -> Result<Vec<_>, _> {
-            let tensor =
-                |port: &Port| Tensor::from_array((port.shape.clone(), vec![0.0; port.len()]));
-            ports.iter().map(|port| tensor(port).map_err(failed)).collect()
-        };
-        let (inputs, outputs) = (zeros(&self.signature.inputs)?, zeros(&self.signature.outputs)?);
-        Ok(Box::new(Tensors { graph: self, inputs, outputs }))
+        let Signature { inputs, outputs, states } = &self.signature;
+        let [inputs, outputs] = [inputs, outputs].map(|ports| {
+            let shapes = ports.iter().map(|port| &port.shape);
+            let zeros = shapes.chain(states.iter().map(|state| &state.shape)).map(|shape| {
+                Tensor::from_array((shape.clone(), vec![0.0; shape.iter().product()]))
+            });
+            zeros.collect::<Result<_, _>>().map_err(failed)
+        });
+        Ok(Box::new(Tensors { graph: self, inputs: inputs?, outputs: outputs? }))
     }
 }
 
+/// Each list has the ports, and then the states.
 struct Tensors {
     graph: Arc<Loaded>,
     inputs: Vec<Tensor<f32>>,
@@ -99,23 +102,30 @@ struct Tensors {
 }
 
 impl Runner for Tensors {
-    fn input(&mut self, index: usize) -> &mut [f32] {
-        self.inputs[index].extract_tensor_mut().1
-    }
-
-    fn output(&mut self, index: usize) -> &mut [f32] {
-        self.outputs[index].extract_tensor_mut().1
-    }
-
-    fn run(&mut self) -> Result<(), BackendError> {
+    fn run(&mut self, steps: &mut [Step]) -> Result<(), BackendError> {
         let Loaded { session, input_names, output_names, .. } = &*self.graph;
-        let inputs: Vec<_> = self.inputs.iter().map(AsPointer::ptr).collect();
-        let mut outputs: Vec<_> = self.outputs.iter_mut().map(AsPointer::ptr_mut).collect();
-        // SAFETY: `self` owns the tensors.
-        unsafe { run(session, input_names, &inputs, output_names, &mut outputs) }
+        for step in steps {
+            for (tensor, values) in self.inputs.iter_mut().zip(&step.inputs) {
+                tensor.extract_tensor_mut().1.copy_from_slice(values);
+            }
+            let inputs: Vec<_> = self.inputs.iter().map(AsPointer::ptr).collect();
+            let mut outputs: Vec<_> = self.outputs.iter_mut().map(AsPointer::ptr_mut).collect();
+            // SAFETY: `self` owns the tensors.
+            unsafe { run(session, input_names, &inputs, output_names, &mut outputs)? };
+            for (tensor, values) in self.outputs.iter().zip(&mut step.outputs) {
+                values.copy_from_slice(tensor.extract_tensor().1);
+            }
+            self.inputs[step.inputs.len()..]
+                .swap_with_slice(&mut self.outputs[step.outputs.len()..]);
+        }
+        Ok(())
     }
 
-    fn exchange(&mut self, index: usize) {
-        std::mem::swap(&mut self.outputs[index], &mut self.inputs[index]);
+    fn wipe(&mut self, is_kept: &dyn Fn(usize) -> bool) {
+        let (ports, states) = self.inputs.split_at_mut(self.graph.signature.inputs.len());
+        let states = states.iter_mut().enumerate().filter(|(number, _)| !is_kept(*number));
+        for tensor in states.map(|(_, state)| state).chain(ports).chain(&mut self.outputs) {
+            tensor.extract_tensor_mut().1.fill(0.0);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! One stream: samples, log-mels, the model, a voice, a vocoder, samples.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use speech_privacy_dsp::log_mel::LogMel;
 use speech_privacy_dsp::vocoder::{FRAME_LEN, RATE_HZ, Vocoder, VocoderKind};
 use speech_privacy_dsp::{Engine, EngineError, Timing};
 
-use super::manifest::{HOP, Manifest};
+use super::manifest::{FRAMES_A_STEP, HOP, Manifest};
 use super::prosody::KeptIntonation;
 use super::shaping::{Shaping, predicted_octaves};
 use super::{Attribute, LiveModel, Prosody, Stepper};
@@ -15,12 +16,21 @@ use crate::control::Follower;
 use crate::talker::MainTalker;
 
 /// What is asked of a live model.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Delivery {
     pub vocoder: VocoderKind,
     pub prosody: Prosody,
     pub attribute: Attribute,
+    /// How many steps wait to run together. It changes delay and cost, and not the sound.
+    pub batch: NonZeroUsize,
+}
+
+impl Default for Delivery {
+    fn default() -> Self {
+        let (vocoder, prosody, attribute) = Default::default();
+        Self { vocoder, prosody, attribute, batch: NonZeroUsize::MIN }
+    }
 }
 
 /// Says the input's words again in a pseudo-voice.
@@ -32,11 +42,13 @@ pub struct LiveEngine {
     kept_intonation: Option<KeptIntonation>,
     shaping: Shaping,
     vocoder: Vocoder,
+    batch: NonZeroUsize,
 }
 
 /// At the model's own rate.
 pub fn hold(manifest: &Manifest, delivery: Delivery) -> Duration {
-    Duration::from_secs((manifest.delay + delivery.vocoder.delay() + HOP) as u64) / RATE_HZ
+    let samples = manifest.delay + delivery.vocoder.delay() + delivery.batch.get() * HOP;
+    Duration::from_secs(samples as u64) / RATE_HZ
 }
 
 fn take_voice(choice: &Follower, stepper: &mut Stepper) -> Shaping {
@@ -49,7 +61,7 @@ impl LiveEngine {
     pub fn new(
         model: &Arc<LiveModel>,
         choice: Follower,
-        Delivery { vocoder, prosody, attribute }: Delivery,
+        Delivery { vocoder, prosody, attribute, batch }: Delivery,
     ) -> Result<Self, EngineError> {
         let (mut stepper, delay) = (Stepper::new(model, attribute)?, model.manifest.delay);
         let kept_intonation = (prosody == Prosody::Keep).then(|| KeptIntonation::new(delay));
@@ -61,6 +73,7 @@ impl LiveEngine {
             vocoder: Vocoder::new(vocoder),
             choice,
             stepper,
+            batch,
         })
     }
 }
@@ -72,21 +85,27 @@ impl Engine for LiveEngine {
         Ok(Timing { rate_hz: RATE_HZ, hop: HOP, delay })
     }
 
+    fn batch(&self) -> NonZeroUsize {
+        self.batch
+    }
+
     fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError> {
         if self.choice.catch_up() {
             self.shaping = take_voice(&self.choice, &mut self.stepper);
         }
         let liveliness = self.stepper.model.manifest.rendering.intonation;
-        let heard = input.as_chunks::<FRAME_LEN>().0;
-        let mels = std::array::from_fn(|frame| self.log_mel.push(&heard[frame]));
-        let (frames, speech) = self.stepper.step(&mels)?;
-        let gain = self.talker.gain(input, speech > 0.5);
-        for ((values, heard), spoken) in frames.iter().zip(heard).zip(output.as_chunks_mut().0) {
-            let octaves = match &mut self.kept_intonation {
-                Some(intonation) => intonation.push(heard),
-                None => liveliness * predicted_octaves(values),
-            };
-            self.vocoder.render(&self.shaping.frame(values, octaves, gain), spoken);
+        let hops = input.as_chunks::<FRAME_LEN>().0.as_chunks::<FRAMES_A_STEP>().0;
+        let mels = hops.iter().map(|hop| hop.each_ref().map(|heard| self.log_mel.push(heard)));
+        let mut spoken = output.as_chunks_mut().0.iter_mut();
+        for ((frames, speech), hop) in self.stepper.steps(mels)?.zip(hops) {
+            let gain = self.talker.gain(hop.as_flattened(), speech > 0.5);
+            for ((values, heard), spoken) in frames.iter().zip(hop).zip(&mut spoken) {
+                let octaves = match &mut self.kept_intonation {
+                    Some(intonation) => intonation.push(heard),
+                    None => liveliness * predicted_octaves(values),
+                };
+                self.vocoder.render(&self.shaping.frame(values, octaves, gain), spoken);
+            }
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use speech_privacy_dsp::vocoder::{FRAME_LEN, RATE_HZ};
 
 use super::Attribute;
+use crate::backend::State;
 use crate::pack::{FileRecord, require};
 use crate::{Voice, Voices};
 
@@ -18,7 +19,7 @@ pub struct Manifest {
     hop: usize,
     pub delay: usize,
     pub model: FileRecord,
-    pub states: Vec<State>,
+    pub states: Vec<Memory>,
     pub donors: Vec<Donor>,
     /// In the order of the graph's `attribute` input. A VAE has neither.
     #[serde(default)]
@@ -28,17 +29,16 @@ pub struct Manifest {
     pub voices: Voices,
 }
 
-#[derive(Deserialize, Clone, PartialEq)]
-pub struct State {
-    pub input: String,
-    pub output: String,
-    pub shape: Vec<usize>,
+#[derive(Deserialize)]
+pub struct Memory {
+    #[serde(flatten)]
+    pub state: State,
     pub survives_breaks: bool,
 }
 
-impl State {
-    pub fn len(&self) -> usize {
-        self.shape.iter().fold(1, |len: usize, &size| len.saturating_mul(size))
+impl Memory {
+    fn len(&self) -> usize {
+        self.state.shape.iter().fold(1, |len: usize, &size| len.saturating_mul(size))
     }
 }
 
@@ -84,7 +84,7 @@ impl Manifest {
     pub fn check(&self) -> Result<(), String> {
         require((self.rate_hz, self.hop) == (RATE_HZ, HOP), "rate_hz and hop are not 16000, 320")?;
         require(self.delay <= MOST_DELAY, "its delay is over a second")?;
-        let values = self.states.iter().map(State::len).fold(0, usize::saturating_add);
+        let values = self.states.iter().map(Memory::len).fold(0, usize::saturating_add);
         require(values <= MOST_STATE_VALUES, "its states are over the limit of 16 MiB")?;
         require(self.states.iter().all(|state| state.len() > 0), "a state is empty")?;
         let is_sound = |Donor { code }: &Donor| {

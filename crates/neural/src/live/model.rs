@@ -7,35 +7,43 @@ use speech_privacy_dsp::log_mel::BANDS;
 use super::Attribute;
 use super::manifest::{FRAMES_A_STEP, Manifest};
 use super::shaping::FRAME_VALUES;
-use crate::backend::{Backend, BackendError, Graph, Port, Runner, Signature};
+use crate::backend::{Backend, BackendError, Graph, Port, Runner, Signature, State, Step};
 
-/// Both lists of a signature have two ports, and then the states. `attribute` comes last.
-const FIRST_STATE: usize = 2;
+/// The order of the graph's inputs, and of its outputs.
+const MELS: usize = 0;
+const CODE: usize = 1;
+const ATTRIBUTE: usize = 2;
+const FRAMES: usize = 0;
+const SPEECH: usize = 1;
+
+type Mels = [[f32; BANDS]; FRAMES_A_STEP];
+/// Two voice frames, and the chance that they are speech.
+type Said<'a> = (&'a [[f32; FRAME_VALUES]], f32);
 
 pub struct LiveModel {
     pub manifest: Manifest,
-    graph: Arc<dyn Graph>,
+    pub graph: Arc<dyn Graph>,
+    blank_step: Step,
 }
 
 fn signature(manifest: &Manifest) -> Signature {
     let port = |name: &str, shape: &[usize]| Port { name: name.into(), shape: shape.into() };
-    let states = || manifest.states.iter();
     let inputs = [port("mels", &[FRAMES_A_STEP, BANDS]), port("code", &[1, manifest.code_len()])];
-    let outputs = [port("frames", &[FRAMES_A_STEP, FRAME_VALUES]), port("speech", &[1, 1])];
     let variants = manifest.attributes.len();
     let attribute = (variants > 0).then(|| port("attribute", &[1, variants]));
-    let state_inputs = states().map(|s| port(&s.input, &s.shape));
     Signature {
-        inputs: inputs.into_iter().chain(state_inputs).chain(attribute).collect(),
-        outputs: outputs.into_iter().chain(states().map(|s| port(&s.output, &s.shape))).collect(),
+        inputs: inputs.into_iter().chain(attribute).collect(),
+        outputs: vec![port("frames", &[FRAMES_A_STEP, FRAME_VALUES]), port("speech", &[1, 1])],
+        states: manifest.states.iter().map(|memory| State::clone(&memory.state)).collect(),
     }
 }
 
 impl LiveModel {
     pub fn load(manifest: Manifest, onnx: &[u8], backend: Backend) -> Result<Self, BackendError> {
-        let graph = backend.load(onnx, &signature(&manifest))?;
-        Arc::clone(&graph).runner()?.run()?;
-        Ok(Self { manifest, graph })
+        let signature = signature(&manifest);
+        let (graph, blank_step) = (backend.load(onnx, &signature)?, signature.blank_step());
+        Arc::clone(&graph).runner()?.run(&mut [blank_step.clone()])?;
+        Ok(Self { manifest, graph, blank_step })
     }
 }
 
@@ -43,49 +51,55 @@ impl LiveModel {
 pub struct Stepper {
     pub(super) model: Arc<LiveModel>,
     runner: Box<dyn Runner>,
+    /// As many as have ever run together, and at least one.
+    steps: Vec<Step>,
 }
 
 impl Stepper {
     pub(crate) fn new(model: &Arc<LiveModel>, attribute: Attribute) -> Result<Self, BackendError> {
-        let (mut runner, manifest) = (Arc::clone(&model.graph).runner()?, &model.manifest);
-        if let Some(variant) = manifest.attributes.iter().position(|&one| one == attribute) {
-            runner.input(FIRST_STATE + manifest.states.len())[variant] = 1.0;
+        let mut step = model.blank_step.clone();
+        if let Some(variant) = model.manifest.attributes.iter().position(|&one| one == attribute) {
+            step.inputs[ATTRIBUTE][variant] = 1.0;
         }
-        Ok(Self { runner, model: Arc::clone(model) })
+        let runner = Arc::clone(&model.graph).runner()?;
+        Ok(Self { runner, model: Arc::clone(model), steps: vec![step] })
     }
 
     /// Sets the code that the decoder speaks with, from the next step on.
     pub fn speak_as(&mut self, voice: &crate::Voice) {
-        self.runner.input(1).copy_from_slice(&self.model.manifest.code_of(voice));
+        let code = self.model.manifest.code_of(voice);
+        self.steps.iter_mut().for_each(|step| step.inputs[CODE].copy_from_slice(&code));
     }
 
     /// Gives two voice frames, and the chance that they are speech.
-    pub fn step(
+    pub fn step(&mut self, mels: &Mels) -> Result<Said<'_>, BackendError> {
+        Ok(self.steps([*mels].into_iter())?.next().expect("a step was run"))
+    }
+
+    /// As [`step`](Self::step) for each in turn, which the built-in back end does in less time.
+    pub(crate) fn steps(
         &mut self,
-        mels: &[[f32; BANDS]; FRAMES_A_STEP],
-    ) -> Result<(&[[f32; FRAME_VALUES]], f32), BackendError> {
-        self.runner.input(0).copy_from_slice(mels.as_flattened());
-        self.runner.run()?;
-        for state in FIRST_STATE..FIRST_STATE + self.model.manifest.states.len() {
-            self.runner.exchange(state);
+        mels: impl ExactSizeIterator<Item = Mels>,
+    ) -> Result<impl Iterator<Item = Said<'_>>, BackendError> {
+        if self.steps.len() < mels.len() {
+            self.steps.resize(mels.len(), self.steps[0].clone());
         }
-        let speech = self.runner.output(1)[0];
-        let frames = self.runner.output(0);
-        if !frames.iter().chain([&speech]).all(|value| value.is_finite()) {
+        let steps = &mut self.steps[..mels.len()];
+        for (step, mels) in steps.iter_mut().zip(mels) {
+            step.inputs[MELS].copy_from_slice(mels.as_flattened());
+        }
+        self.runner.run(steps)?;
+        if !steps.iter().flat_map(|step| &step.outputs).flatten().all(|value| value.is_finite()) {
             return Err(BackendError("the model gave values that are not finite".into()));
         }
-        Ok((frames.as_chunks().0, speech))
+        Ok(steps.iter().map(|step| (step.outputs[FRAMES].as_chunks().0, step.outputs[SPEECH][0])))
     }
 
     /// Forgets the signal, and keeps the speaker's running statistics.
     pub fn wipe(&mut self) {
-        self.runner.input(0).fill(0.0);
-        self.runner.output(0).fill(0.0);
-        for (index, state) in (FIRST_STATE..).zip(&self.model.manifest.states) {
-            self.runner.output(index).fill(0.0);
-            if !state.survives_breaks {
-                self.runner.input(index).fill(0.0);
-            }
+        for Step { inputs, outputs } in &mut self.steps {
+            outputs.iter_mut().chain([&mut inputs[MELS]]).for_each(|values| values.fill(0.0));
         }
+        self.runner.wipe(&|state| self.model.manifest.states[state].survives_breaks);
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! `training/speech_training/voice_frames.py` defines the model's side.
 
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_vecmath::{Exp, SumExpSub};
 use speech_privacy_dsp::vocoder::{BIN_HZ, BINS, Frame, RATE_HZ};
 
 use super::manifest::Rendering;
@@ -39,10 +41,14 @@ impl Place {
         let below = (place as usize).min(points - 2);
         Self { below, above_share: place - below as f32 }
     }
+}
 
-    fn read(self, points: &[f32]) -> f32 {
-        points[self.below] + (points[self.below + 1] - points[self.below]) * self.above_share
+fn read_all(places: &[Place; BINS], points: &[f32]) -> [f32; BINS] {
+    let mut values = [0.0; BINS];
+    for (value, &Place { below, above_share }) in values.iter_mut().zip(places) {
+        *value = points[below] + (points[below + 1] - points[below]) * above_share;
     }
+    values
 }
 
 /// A voice's warp and tilt, bin by bin.
@@ -82,16 +88,17 @@ impl Shaping {
     pub fn frame(&self, values: &[f32; FRAME_VALUES], octaves: f32, gain: f32) -> Frame {
         let envelope = self.sharpened(&values[..ENVELOPE_POINTS]);
         let silence = (SCALE * SILENT_ENVELOPE).exp();
-        let power = std::array::from_fn(|bin| {
-            let above_floor = (SCALE * self.envelope_places[bin].read(&envelope)).exp() - silence;
-            FLOOR * above_floor.max(0.0) * self.gains[bin] * gain
-        });
+        let mut power = read_all(&self.envelope_places, &envelope.map(|point| SCALE * point));
+        Exp {}.map_mut(&mut power);
+        for (power, tilt) in power.iter_mut().zip(&self.gains) {
+            *power = FLOOR * (*power - silence).max(0.0) * tilt * gain;
+        }
         let [none, full] = self.rendering.voicing;
         let voicing = ((values[VOICING] - none) / (full - none)).clamp(0.0, 1.0);
-        let noise_share = self.aperiodicity_places.map(|place| {
-            let aperiodicity = place.read(&values[ENVELOPE_POINTS..PITCH]).clamp(0.001, 1.0);
-            1.0 - voicing * (1.0 - aperiodicity * aperiodicity)
-        });
+        let mut noise_share = read_all(&self.aperiodicity_places, &values[ENVELOPE_POINTS..PITCH]);
+        for share in &mut noise_share {
+            *share = 1.0 - voicing * (1.0 - share.clamp(0.001, 1.0).powi(2));
+        }
         let pitch_hz = (self.pitch_hz * octaves.clamp(-0.7, 0.8).exp2()).clamp(50.0, 600.0);
         Frame { power, noise_share, pitch_hz }
     }
@@ -108,8 +115,10 @@ impl Shaping {
             let mean = around.iter().sum::<f32>() / around.len() as f32;
             plain[point] + contrast * (plain[point] - mean)
         });
-        let loudness = |points: &[f32]| points.iter().map(|p| (SCALE * p).exp()).sum::<f32>().ln();
-        let excess = (loudness(&sharp) - loudness(&plain)) / SCALE;
+        let loudness = |points: [f32; ENVELOPE_POINTS]| {
+            SumExpSub::new(&points.map(|point| SCALE * point), 0.0).dispatch().ln()
+        };
+        let excess = (loudness(sharp) - loudness(plain)) / SCALE;
         sharp.map(|point| point - excess)
     }
 }

@@ -37,6 +37,7 @@ pub struct Correlator {
     shortest_lag: usize,
     /// By lag, up to the longest.
     correlations: Vec<f32>,
+    energy_products: Vec<f32>,
     /// The energy of the frame before each sample; in double, since differences are taken.
     energy_before: Vec<f64>,
 }
@@ -50,6 +51,7 @@ impl Correlator {
             window,
             shortest_lag: (rate_hz / RANGE_MARGIN / PITCH_RANGE_HZ.end()) as usize - 1,
             correlations: vec![0.0; longest_lag + 1],
+            energy_products: vec![0.0; longest_lag + 1],
             energy_before: vec![0.0; window + longest_lag + 1],
         }
     }
@@ -77,8 +79,12 @@ impl Correlator {
         for (lag, slot) in self.correlations.iter_mut().enumerate().skip(self.shortest_lag) {
             // Every lag compares two stretches that lie evenly about the frame's centre.
             let start = (frame.len() - window - lag) / 2;
-            let product = dot(&frame[start..start + window], &frame[start + lag..]);
-            *slot = product / ((energy_from(start) * energy_from(start + lag)).sqrt() + floor);
+            *slot = dot(&frame[start..start + window], &frame[start + lag..]);
+            self.energy_products[lag] = energy_from(start) * energy_from(start + lag);
+        }
+        // By itself, this is vectorized.
+        for (slot, energies) in self.correlations.iter_mut().zip(&self.energy_products) {
+            *slot /= energies.sqrt() + floor;
         }
         for (index, around) in self.correlations[self.shortest_lag..].windows(3).enumerate() {
             let (before, at, after) = (around[0], around[1], around[2]);
@@ -93,6 +99,7 @@ impl Correlator {
 
     pub fn wipe(&mut self) {
         self.correlations.fill(0.0);
+        self.energy_products.fill(0.0);
         self.energy_before.fill(0.0);
     }
 }
