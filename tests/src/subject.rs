@@ -19,10 +19,9 @@ pub fn subjects() -> Vec<Subject> {
         }
     }
     let vae = Subject::element("vaeanonymize");
-    let on_onnxruntime = vae.with("backend", "onnxruntime");
-    all.push(on_onnxruntime.with("vocoder", "griffin-lim").with("prosody", "keep"));
-    all.extend([on_onnxruntime, vae.with("backend", "builtin")]);
-    all.push(Subject::element("gananonymize").with("backend", "onnxruntime"));
+    all.push(vae.with("vocoder", "griffin-lim").with("prosody", "keep").with("batch", 3));
+    all.extend(["onnxruntime", "builtin"].map(|backend| vae.with("backend", backend)));
+    all.push(Subject::element("gananonymize"));
     all
 }
 

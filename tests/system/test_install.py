@@ -68,7 +68,6 @@ def test_the_command_is_refused_without_the_neural_part(tmp_path):
 @pytest.mark.parametrize("element", AUDIO_ELEMENTS)
 def test_a_processor_without_avx_gives_the_same_sound(element, tmp_path):
     run("ffmpeg", "-i", MAN, "-t", 1.5, tmp_path / "in.wav")
-    element += " backend=builtin" * (element != "pitchstandardize")
     run("gst-launch-1.0", *launch_words(element, "in.wav", "native.wav"), cwd=tmp_path)
     old = ["qemu-x86_64", "-cpu", "Nehalem", "/usr/bin/gst-launch-1.0"]
     run(*old, *launch_words(element, "in.wav", "old.wav"), cwd=tmp_path)

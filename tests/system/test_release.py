@@ -93,10 +93,10 @@ def arm(tmp_path_factory):
 @pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76"])
 @pytest.mark.parametrize("element", AUDIO_ELEMENTS)
 def test_aarch64_gives_the_same_sound(arm, cpu, element, tmp_path):
-    line, counts = element + " backend=builtin" * (element != "pitchstandardize"), []
+    counts = []
     for seconds in (0.5, 1.5):
         run("ffmpeg", "-y", "-i", MAN, "-t", seconds, tmp_path / "in.wav")
-        counts.append(arm(cpu, line, tmp_path / "in.wav", tmp_path / "arm.wav"))
+        counts.append(arm(cpu, element, tmp_path / "in.wav", tmp_path / "arm.wav"))
     print(f"{element} on {cpu}: {(counts[1] - counts[0]) / 1e6:.0f} million instructions a second")
-    run("gst-launch-1.0", *launch_words(line, "in.wav", "native.wav"), cwd=tmp_path)
+    run("gst-launch-1.0", *launch_words(element, "in.wav", "native.wav"), cwd=tmp_path)
     assert_same_sound(read(tmp_path / "arm.wav"), read(tmp_path / "native.wav"))

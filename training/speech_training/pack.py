@@ -4,9 +4,9 @@ import contextlib
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import onnx
 import torch
@@ -46,19 +46,23 @@ def write_manifest(
     write_whole(folder / MANIFEST_FILE, _an_entry_a_line(manifest).encode())
 
 
-def write_step(writer: Writer, student: Student) -> None:
-    if isinstance(student, gan.GanStudent):
-        gan.write_step(writer, student)
-    else:
-        graph.write_step(writer, student)
+class Kind(NamedTuple):
+    name: str
+    write_step: Callable[[Writer, Any], None]
+    fields: dict[str, Any]
+
+
+KINDS: dict[type[Student], Kind] = {
+    Student: Kind("vae", graph.write_step, {}),
+    gan.GanStudent: Kind("gan", gan.write_step, gan.FIELDS),
+}
 
 
 def write_pack(
     student: Student, folder: Path, data_credits: Sequence[str], training: dict[str, Any]
 ) -> None:
-    writer = Writer(student.cpu())
-    write_step(writer, student)
-    kind, own = ("gan", gan.FIELDS) if isinstance(student, gan.GanStudent) else ("vae", {})
+    writer, kind = Writer(student.cpu()), KINDS[type(student)]
+    kind.write_step(writer, student)
     fields = {
         "rate_hz": RATE,
         "hop": STEP,
@@ -78,7 +82,7 @@ def write_pack(
     sources = [f"{whisper_start.MODEL}: Radford et al., 2022; MIT", *MODEL_CREDITS, *data_credits]
     shape, strength = dataclasses.asdict(student.shape), student.norm_strength.item()
     training = training | {"shape": shape, "norm_strength": strength}
-    write_manifest(folder, kind, fields | own, sources, training)
+    write_manifest(folder, kind.name, fields | kind.fields, sources, training)
 
 
 def _an_entry_a_line(manifest: dict[str, Any]) -> str:
@@ -114,7 +118,7 @@ def read_student(folder: Path) -> Student:
     with manifest_of(folder) as manifest:
         stored = read_graph(folder / MODEL_FILE, manifest["model"])
         shape = manifest["training"]["shape"]
-        model_of = gan.GanStudent if manifest["kind"] == "gan" else Student
+        model_of = {kind.name: model for model, kind in KINDS.items()}[manifest["kind"]]
         student = model_of(Shape(**shape | {"lookaheads": tuple(shape["lookaheads"])}))
         student.norm_strength.fill_(manifest["training"]["norm_strength"])
         student.donor_codes.data = torch.tensor([donor["code"] for donor in manifest["donors"]])

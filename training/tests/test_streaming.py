@@ -14,7 +14,7 @@ from speech_training import voice_frames
 from speech_training.features import BANDS, log_mels, power_spectra
 from speech_training.gan.model import GanStudent
 from speech_training.onnx_writer import NEXT, Writer
-from speech_training.pack import read_student, write_step
+from speech_training.pack import KINDS, read_student
 
 
 def in_training(pack, samples):
@@ -63,7 +63,7 @@ def test_a_shipped_pack_differs_only_by_rounding_on_either_back_end(samples, pac
 def test_the_full_graph_is_exact_before_rounding(samples, pack):
     student, code, mels, frames = in_training(pack, samples)
     writer = Writer(student, smallest_quantized=np.inf)
-    write_step(writer, student)
+    KINDS[type(student)].write_step(writer, student)
     session = onnxruntime.InferenceSession(writer.finish().SerializeToString())
     states = {name: np.zeros(shape, "f") for name, shape in writer.states.items()}
     wanted = ["frames", *(name + NEXT for name in states)]

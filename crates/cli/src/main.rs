@@ -2,8 +2,13 @@
 
 mod anonymize;
 mod archive;
+#[cfg(feature = "models")]
+mod choice;
 mod containers;
 mod doctor;
+mod element;
+#[cfg(test)]
+mod fuzz;
 mod manuals;
 mod mic;
 #[cfg(feature = "models")]

@@ -10,7 +10,14 @@ pub fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > most_bytes {
-        return Err(io::ErrorKind::FileTooLarge.into());
+        let limit = match most_bytes >> 20 {
+            0 => format!("{} KiB", most_bytes >> 10),
+            mib => format!("{mib} MiB"),
+        };
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over the limit of {limit}"),
+        ));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     std::fs::File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;

@@ -173,3 +173,44 @@ fn read(path: &Path, most_mib: u64) -> Result<Vec<u8>, PackError> {
         _ => PackError::Unreadable { path: path.into(), cause },
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use speech_privacy_fuzz::fuzz;
+
+    use super::{Bytes, GAN_FILES, Pack, STUDIO_FILES, VAE_FILES};
+    use crate::{Backend, Delivery, Key, Model, VoiceChoice, VoiceControl};
+
+    fn parse(manifest: &[u8], graph: &'static [u8]) -> Option<Pack> {
+        Pack::parse(manifest, "".as_ref(), |_, _| Ok(Bytes::from(graph))).ok()
+    }
+
+    #[test]
+    fn a_manifest_that_is_accepted_gives_voices_in_range() {
+        let key = VoiceChoice::from(Key::from_text("a key").unwrap());
+        fuzz(&[VAE_FILES, GAN_FILES, STUDIO_FILES].map(|files| files[0].1), 3000, |manifest| {
+            let Some(pack) = parse(manifest, &[]) else { return false };
+            let named = pack.voices().names().map(|name| VoiceChoice::named(name, pack.voices()));
+            for choice in named.collect::<Vec<_>>().iter().flatten().chain([&key]) {
+                for voice in (0..8).map(|channel| choice.voice(pack.voices(), channel)) {
+                    assert!((59.0..401.0).contains(&voice.pitch_hz), "{}", voice.pitch_hz);
+                }
+            }
+            true
+        });
+    }
+
+    #[test]
+    fn a_manifest_that_loads_speaks_or_fails_cleanly() {
+        let noise: Vec<_> = (0..320).map(|n| ((n * n) as f32).sin()).collect();
+        fuzz(&[VAE_FILES[0].1], 150, |manifest| {
+            let pack = parse(manifest, VAE_FILES[1].1);
+            let model = pack.and_then(|pack| Model::load(pack, Backend::Builtin).ok());
+            let Some(model) = model else { return false };
+            let control = VoiceControl::new(Key::from_text("a key").unwrap().into());
+            let mut engine = model.engine(control, 0, Delivery::default()).unwrap();
+            engine.configure(16_000).unwrap();
+            (0..8).all(|_| engine.process_hop(&noise, &mut [0.0; 320]).is_ok())
+        });
+    }
+}

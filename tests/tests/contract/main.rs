@@ -10,6 +10,7 @@ mod latency;
 mod length;
 mod pipelines;
 mod privacy;
+mod sequences;
 mod timeline;
 
 use std::sync::LazyLock;

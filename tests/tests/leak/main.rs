@@ -3,21 +3,22 @@
 mod coherence;
 mod planted;
 mod probes;
+mod unusual;
 
 use speech_privacy_tests::{Subject, subjects};
 
 use crate::probes::Probe;
 
 #[track_caller]
-fn assert_no_leak(subject: &Subject, probe: &Probe) {
-    let peak = probe.measure(subject, |_, _| ());
+fn assert_no_leak(subject: &Subject, probe: &Probe, check: impl Fn(&[f32])) {
+    let peak = probe.measure(subject, |_, output| check(output));
     assert!(peak.coherence < probe.bound, "{subject}, on {}: {peak}", probe.name);
 }
 
 #[test]
 fn no_input_gets_through() {
     for probe in Probe::all() {
-        subjects().iter().for_each(|subject| assert_no_leak(subject, &probe));
+        subjects().iter().for_each(|subject| assert_no_leak(subject, &probe, |_| ()));
     }
 }
 
@@ -26,8 +27,8 @@ fn a_speaker_who_is_already_at_the_target_pitch_does_not_get_through() {
     for probe in [Probe::voice(), Probe::speech()] {
         for subject in subjects().iter().filter(|subject| subject.name() == "pitchstandardize") {
             let at_target = subject.with("target-pitch", 112);
-            assert_no_leak(&at_target, &probe);
-            assert_no_leak(&at_target.with("source-pitch", 112), &probe);
+            assert_no_leak(&at_target, &probe, |_| ());
+            assert_no_leak(&at_target.with("source-pitch", 112), &probe, |_| ());
         }
     }
 }

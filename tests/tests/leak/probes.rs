@@ -20,27 +20,20 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// One stream at 16 kHz, which a neural element need not answer.
+    pub fn of(name: &'static str, samples: Vec<f32>) -> Self {
+        Self { name, is_speech: false, rate_hz: 16_000, bound: BOUND, streams: vec![samples] }
+    }
+
     /// Unvoiced sound, in every band.
     pub fn noise() -> Self {
         let samples = noise(90 * 16_000, 1).iter().map(|sample| 0.2 * sample).collect();
-        Self {
-            name: "noise",
-            is_speech: false,
-            rate_hz: 16_000,
-            bound: NOISE_BOUND,
-            streams: vec![samples],
-        }
+        Self { bound: NOISE_BOUND, ..Self::of("noise", samples) }
     }
 
     /// Voiced sound with no pause, in every band.
     pub fn voice() -> Self {
-        Self {
-            name: "a synthetic voice",
-            is_speech: false,
-            rate_hz: 16_000,
-            bound: BOUND,
-            streams: vec![wandering_voice(30, 16_000)],
-        }
+        Self::of("a synthetic voice", wandering_voice(30, 16_000))
     }
 
     /// Both kinds of sound, in bands above those that a model may know.
@@ -50,23 +43,11 @@ impl Probe {
     }
 
     pub fn speech() -> Self {
-        Self {
-            name: "speech",
-            is_speech: true,
-            rate_hz: 16_000,
-            bound: BOUND,
-            streams: vec![all_speech(16_000)],
-        }
+        Self { is_speech: true, ..Self::of("speech", all_speech(16_000)) }
     }
 
     pub fn telephone_speech() -> Self {
-        Self {
-            name: "speech at 8 kHz",
-            is_speech: true,
-            rate_hz: 8000,
-            bound: BOUND,
-            streams: vec![all_speech(8000)],
-        }
+        Self { is_speech: true, rate_hz: 8000, ..Self::of("speech at 8 kHz", all_speech(8000)) }
     }
 
     /// Only what an element gives before it knows the speaker.
@@ -95,7 +76,7 @@ impl Probe {
     /// Measures `subject` after `plant` has had its way with each stream's input and output.
     pub fn measure(&self, subject: &Subject, plant: impl Fn(&[f32], &mut [f32])) -> Peak {
         // An element that gave only silence would leak nothing.
-        let is_heard = |input: &[f32], output: &[f32]| rms(output) > 0.1 * rms(input);
+        let is_heard = |input: &[f32], output: &[f32]| rms(output) > 0.1 * loudness(input);
         let outputs = self.streams.iter().flat_map(|input| {
             let mut output = subject.run(self.rate_hz, input);
             plant(input, &mut output);
@@ -111,7 +92,13 @@ impl Probe {
     }
 }
 
-fn all_speech(rate_hz: u32) -> Vec<f32> {
+/// An offset is not heard.
+pub fn loudness(samples: &[f32]) -> f32 {
+    let mean = samples.iter().map(|&sample| f64::from(sample)).sum::<f64>() / samples.len() as f64;
+    (rms(samples).powi(2) - (mean as f32).powi(2)).max(0.0).sqrt()
+}
+
+pub fn all_speech(rate_hz: u32) -> Vec<f32> {
     speech::CLIPS.iter().flat_map(|clip| clip.load(rate_hz)).collect()
 }
 

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use gst::prelude::*;
 use speech_privacy_dsp::pitch::MeanPitchMeter;
-use speech_privacy_tests::{Rig, Subject, rms, speech};
+use speech_privacy_tests::{Rig, Subject, assert_same, rms, speech};
 
 const RATE_HZ: u32 = 16_000;
 
@@ -96,4 +96,35 @@ fn the_back_ends_agree() {
         }
         assert!(semitones(mean_pitch_hz(&ours), mean_pitch_hz(&theirs)).abs() < 0.2);
     });
+}
+
+#[test]
+fn a_batch_adds_its_wait_to_the_latency_and_changes_no_sample() {
+    for_each_element(|element| {
+        for (backend, rate_hz) in [("builtin", 16_000), ("builtin", 11_025), ("onnxruntime", 8000)]
+        {
+            let [single, batched] = [1, 7].map(|batch| {
+                let subject = element.with("backend", backend).with("batch", batch);
+                let mut rig = Rig::new(&subject, rate_hz);
+                // What is learnt of the speaker while draining lasts into the next part.
+                for part in SPEECH.chunks(17_000) {
+                    rig.push(part);
+                    rig.segment(1.0);
+                }
+                (rig.latency().0.seconds_f64(), rig.finish().samples())
+            });
+            assert!((batched.0 - single.0 - 0.12).abs() < 0.001);
+            assert_same(&batched.1, &single.1);
+        }
+    });
+}
+
+#[test]
+fn a_live_pack_runs_on_the_built_in_back_end_unless_a_library_is_named() {
+    let active = |subject: &Subject| {
+        Rig::without_caps(subject).element.property_value("active-backend").serialize().unwrap()
+    };
+    assert_eq!(active(&vae()), "builtin");
+    let library = std::env::var("ORT_DYLIB_PATH").unwrap();
+    assert_eq!(active(&vae().with("onnxruntime-path", library)), "onnxruntime");
 }

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use gst::prelude::*;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use speech_privacy_tests::{Subject, assert_same};
+use speech_privacy_tests::{Rig, Subject, assert_same};
 
 use crate::{RATE_HZ, SPEECH, for_each_element, gan, refusal, shipped, vae};
 
@@ -145,6 +146,20 @@ fn a_graph_that_is_not_onnx_is_refused() {
         let copy = Copy::new(element).change("model.onnx", |bytes| *bytes = junk.into());
         copy.with("/model", record).is_refused_for("The model cannot be run");
     });
+}
+
+#[test]
+fn a_graph_with_other_operators_is_left_to_onnx_runtime() {
+    let mut graph = fs::read(shipped("vae").join("model.onnx")).unwrap();
+    // A node's `op_type`.
+    let at = graph.windows(5).position(|field| field == b"\x22\x03Erf").unwrap();
+    graph[at + 2..at + 5].copy_from_slice(b"Sin");
+    let hash = json!(format!("{:x}", Sha256::digest(&graph)));
+    let copy = Copy::new(&vae()).change("model.onnx", |bytes| *bytes = graph);
+    let copy = copy.with("/model/sha256", hash);
+    assert!(refusal(&copy.subject().with("backend", "builtin")).contains("\"Sin\" cannot be run"));
+    let active = Rig::without_caps(&copy.subject()).element.property_value("active-backend");
+    assert_eq!(active.serialize().unwrap(), "onnxruntime");
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Casting {
             return Ok(Self { voices: Vec::new(), key: None, per });
         };
         let path = |name| element.property::<Option<std::path::PathBuf>>(name);
-        let pack = path("model").as_deref().map_or(Ok(own_pack), Pack::open)?;
+        let pack = path("model").as_deref().map_or_else(|| Ok(own_pack()), Pack::open)?;
         let typed = options.assignments.iter().rev().find_map(|one| one.value_for("voice-key"));
         let key =
             typed.map(Key::from_text).or_else(|| Some(Key::from_file(&path("voice-key-file")?)));

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::{Result, ensure};
 use gst_audio::AudioInfo;
 
-use super::stage::Stage;
+use crate::element::Stage;
 use crate::segments::{Action, Role, Span, Timeline};
 
 pub type Cast<'a> = &'a dyn Fn(&Role) -> Result<gst::Element>;

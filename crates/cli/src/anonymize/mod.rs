@@ -3,12 +3,9 @@
 pub mod casting;
 mod editor;
 mod mean_pitch;
-mod method;
 mod options;
-mod property;
 pub mod report;
 mod rhythm;
-pub mod stage;
 pub mod treatment;
 
 use std::path::{Path, PathBuf};
@@ -17,9 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use self::casting::Place;
-pub use self::method::Method;
 use self::options::Options;
-pub use self::property::Assignment;
 use self::treatment::{Job, Treatment};
 use crate::archive::{self, ArchiveOptions};
 use crate::read::Input;

@@ -6,9 +6,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::casting::VoicePer;
 use super::mean_pitch::MeanPitch;
-use super::method::Method;
-use super::property::Assignment;
 use super::rhythm::Rhythm;
+use crate::element::Assignment;
+use crate::element::Method;
 use crate::write::Format;
 
 #[derive(clap::Args)]

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::method::Method;
 use super::treatment::Treatment;
+use crate::element::Method;
 use crate::segments::{Action, Span};
 use crate::write::Draft;
 

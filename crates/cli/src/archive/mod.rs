@@ -15,8 +15,8 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use self::listing::is_archive;
-use self::listing::{Listing, Recording};
+use self::listing::Recording;
+pub use self::listing::{Listing, is_archive};
 use self::shard::Shard;
 use crate::anonymize::Arguments;
 use crate::anonymize::casting::Place;

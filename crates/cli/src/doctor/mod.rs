@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use speech_privacy_neural::published;
 
-use crate::anonymize::Method;
+use crate::element::Method;
 
 /// What was found and, unless it is good, how to mend it.
 enum Finding {

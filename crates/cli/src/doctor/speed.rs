@@ -4,8 +4,8 @@ use anyhow::Result;
 use gst_audio::{AUDIO_FORMAT_F32, AudioInfo};
 
 use super::Finding;
-use crate::anonymize::Method;
-use crate::anonymize::stage::Stage;
+use crate::element::Method;
+use crate::element::Stage;
 
 const RATE_HZ: u32 = 48_000;
 const BUFFER_FRAMES: usize = RATE_HZ as usize / 50;

@@ -12,8 +12,8 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use self::route::{Destination, PREVIEW, Route};
 use self::server::DESCRIPTION;
-use crate::anonymize::stage::Running;
-use crate::anonymize::{Assignment, Method};
+use crate::element::Running;
+use crate::element::{Assignment, Method};
 
 const LONGEST_DELAY: gst::ClockTime = gst::ClockTime::SECOND;
 

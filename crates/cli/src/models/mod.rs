@@ -7,8 +7,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use speech_privacy_neural::published::{self, Published, PublishedFile};
+
+use crate::choice::one_of;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,9 +33,7 @@ pub enum Command {
 }
 
 fn by_name() -> impl TypedValueParser<Value = &'static Published> {
-    PossibleValuesParser::new(published::ALL.iter().map(|model| model.name)).map(|name| {
-        published::ALL.iter().find(|model| model.name == name).expect("it was a possible value")
-    })
+    one_of(published::ALL.iter().map(|model| (model.name, model)))
 }
 
 impl Command {

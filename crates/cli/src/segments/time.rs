@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, ensure};
 
 const MARKS: [char; 2] = ['.', ','];
+/// No recording is that long, and sums of such numbers stay finite.
+const LARGEST_NUMBER: f64 = 1e12;
 
 /// A table's decimal mark, if any of its cells leaves no doubt of it.
 pub struct Notation(Option<char>);
@@ -44,8 +46,9 @@ impl Notation {
             let plain = plain.trim_end_matches('.');
             let parts = plain.split(':').map(|part| part.parse::<f64>().ok());
             let parts = parts.collect::<Option<Vec<_>>>()?;
-            let is_sound = parts.iter().all(|part| part.is_finite() && part.is_sign_positive())
-                && parts[1..].iter().all(|&part| part < 60.0);
+            let is_sound =
+                parts.iter().all(|part| *part < LARGEST_NUMBER && part.is_sign_positive())
+                    && parts[1..].iter().all(|&part| part < 60.0);
             (is_grouped_well && is_sound && parts.len() <= 3)
                 .then(|| parts.iter().fold(0.0, |sum, part| 60.0 * sum + part))
         };

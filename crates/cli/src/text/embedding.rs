@@ -6,14 +6,14 @@ use anyhow::{Context, Result};
 use speech_privacy_neural::{BackendChoice, Embedder};
 
 use super::sentences::Sentence;
+use crate::choice::one_of;
 use crate::progress::Progress;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Backend {
-    Auto,
-    Onnxruntime,
-    Builtin,
-}
+const BACKENDS: [(&str, BackendChoice); 3] = [
+    ("auto", BackendChoice::Auto),
+    ("onnxruntime", BackendChoice::OnnxRuntime),
+    ("builtin", BackendChoice::Builtin),
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Embedding")]
@@ -22,8 +22,8 @@ pub struct Embedding {
     #[arg(long, value_name = "FOLDER")]
     model: Option<PathBuf>,
     /// What runs the model
-    #[arg(long, default_value = "auto")]
-    backend: Backend,
+    #[arg(long, default_value = "auto", value_parser = one_of(BACKENDS))]
+    backend: BackendChoice,
     /// The ONNX Runtime library to try first
     #[arg(long, value_name = "FILE")]
     onnxruntime_path: Option<PathBuf>,
@@ -31,13 +31,8 @@ pub struct Embedding {
 
 impl Embedding {
     fn embedder(&self) -> Result<Embedder> {
-        let choice = match self.backend {
-            Backend::Auto => BackendChoice::Auto,
-            Backend::Onnxruntime => BackendChoice::OnnxRuntime,
-            Backend::Builtin => BackendChoice::Builtin,
-        };
         let mut passed_over = Vec::new();
-        let backend = choice.resolve(self.onnxruntime_path.as_deref(), &mut passed_over)?;
+        let backend = self.backend.resolve(self.onnxruntime_path.as_deref(), &mut passed_over)?;
         for why in passed_over {
             eprintln!("speech-privacy: An ONNX Runtime was passed over: {why}");
         }

@@ -4,16 +4,18 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use speech_privacy_ldp::{self as ldp, Fit, Settings};
 use speech_privacy_neural::read_text;
+
+use crate::choice::one_of;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Mechanism")]
 #[group(skip)]
 pub struct Mechanism {
     /// How the embedding is randomized; label and codebook need --fit
-    #[arg(long, value_parser = by_name(), default_value_t = Settings::default().mechanism)]
+    #[arg(long, default_value_t = Settings::default().mechanism)]
+    #[arg(value_parser = one_of(ldp::Mechanism::ALL.map(|one| (one.name(), one))))]
     mechanism: ldp::Mechanism,
     /// The mechanism's epsilon, which for OME is no bound
     #[arg(long, default_value_t = Settings::default().epsilon, allow_negative_numbers = true)]
@@ -30,15 +32,6 @@ pub struct Mechanism {
     /// A projection, codebook or label model from `text fit`
     #[arg(long, value_name = "FILE")]
     pub fit: Option<PathBuf>,
-}
-
-fn by_name() -> impl TypedValueParser<Value = ldp::Mechanism> {
-    PossibleValuesParser::new(ldp::Mechanism::ALL.map(ldp::Mechanism::name)).map(|name| {
-        ldp::Mechanism::ALL
-            .into_iter()
-            .find(|one| one.name() == name)
-            .expect("it was a possible value")
-    })
 }
 
 impl Mechanism {

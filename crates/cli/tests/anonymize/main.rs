@@ -4,6 +4,7 @@ mod archives;
 mod bad_input;
 mod destinations;
 mod folder;
+mod limits;
 mod method;
 mod options;
 mod reading;

@@ -31,9 +31,10 @@ fn an_unfit_runtime_is_named_and_never_started() {
     ] {
         let command = format!("unset ORT_DISABLE_TELEMETRY; ORT_DYLIB_PATH={library} unnamed");
         folder.refuses(&format!("{command} in.wav out.wav --set backend=onnxruntime"), cause);
-        assert!(folder.run(&format!("{command} in.wav - 2>said")) == builtin, "{library}");
+        let named = format!("{command} in.wav - --set onnxruntime-path={library} 2>said");
+        assert!(folder.run(&named) == builtin, "{library}");
         assert!(String::from_utf8(folder.read("said")).unwrap().contains(cause));
-        folder.run(&format!("{command} in.wav - --method pitch"));
+        folder.run(&format!("{command} in.wav -; {command} in.wav - --method pitch"));
     }
 }
 

@@ -54,6 +54,7 @@ fn a_list_that_may_not_mean_what_it_says_is_refused() {
         ("1500,1750,mute,", "starts at 1500 s"),
         ("\"1,500\",2000,mute,", "may set off thousands or decimals"),
         ("-1,nan,mute,", "is not a time"),
+        ("1e308:0,1e308:1,mute,", "is not a time"),
         ("1,2,,", "no action"),
         ("1,2,keep,another.wav", "the segments are for \"another.wav\""),
     ] {

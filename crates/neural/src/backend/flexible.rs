@@ -8,7 +8,7 @@ use ort::session::Session;
 use ort::value::{Tensor, TensorRef, TensorRefMut};
 use rten::{ModelOptions, RunOptions, ThreadPool, ValueView, op_registry};
 
-use super::{Backend, BackendError, failed, onnxruntime};
+use super::{Backend, BackendError, failed, framing, onnxruntime};
 
 #[derive(Clone, Copy)]
 pub enum Values<'a> {
@@ -37,6 +37,7 @@ impl FlexibleGraph {
             };
             return load().map(Self::OnnxRuntime).map_err(failed);
         }
+        framing::check(&onnx)?;
         #[rustfmt::skip]
         let operators = op_registry!(
             Add, Cast, Concat, Conv, ConvTranspose, Div, Erf, Gather, Gemm, LayerNormalization,

@@ -3,8 +3,11 @@
 mod builtin;
 mod choice;
 pub(crate) mod flexible;
+mod framing;
 mod library;
 mod onnxruntime;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

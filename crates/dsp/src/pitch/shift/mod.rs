@@ -3,6 +3,7 @@
 mod envelope;
 mod marks;
 mod overlap_add;
+mod undertone;
 mod unvoiced;
 mod vocoder;
 

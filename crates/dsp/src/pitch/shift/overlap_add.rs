@@ -8,6 +8,7 @@ use std::f32::consts::TAU;
 use multiversion::multiversion;
 use realfft::num_complex::Complex32;
 
+use super::undertone::UndertoneFilter;
 use super::{Frame, Retune, VoicedRenderer, marks};
 use crate::pitch::colour::recolour;
 use crate::pitch::{Framing, PITCH_RANGE_HZ};
@@ -23,6 +24,7 @@ const REACH_OUTPUT_PERIODS: f32 = 1.6;
 /// Positions are in samples from the start of the current frame.
 pub struct OverlapAdd {
     framing: Framing,
+    undertones: UndertoneFilter,
     transform: Transform,
     input: Vec<Complex32>,
     output: Vec<Complex32>,
@@ -43,6 +45,7 @@ impl OverlapAdd {
             framing,
             input: transform.make_spectrum(),
             output: transform.make_spectrum(),
+            undertones: UndertoneFilter::new(2 * framing.lookahead),
             transform,
             grain: vec![0.0; longest_grain],
             sum: vec![0.0; framing.lookahead + framing.hop + longest_grain + 1],
@@ -53,13 +56,16 @@ impl OverlapAdd {
 
     /// Adds the grain about the current mark at the next pulse.
     #[inline(always)]
-    fn add_grain(&mut self, frame: Frame, reach: f32, gain: f32) {
+    fn add_grain(&mut self, frame: Frame, period: f32, reach: f32, gain: f32) {
         let (mark, pulse) = (self.mark as usize, self.next_pulse as usize);
         let cut = (reach as usize).min(mark).min(frame.samples.len().saturating_sub(mark));
-        let Some(samples) = frame.samples.get(mark - cut..mark + cut) else { return };
+        if cut == 0 {
+            return;
+        }
+        let samples = self.undertones.apply(frame.samples, mark - cut..mark + cut, period);
         let grain = &mut self.grain[..2 * (GRAIN_MARGIN * reach) as usize];
         let size = self.transform.fit((PADDING * grain.len() as f32) as usize) as f32;
-        let (bins, per_sample) = (self.transform.bins(), 1.0 / cut.max(1) as f32);
+        let (bins, per_sample) = (self.transform.bins(), 1.0 / cut as f32);
         self.transform.forward(
             samples,
             |offset| fade(1.0 - offset.abs() * per_sample),
@@ -115,7 +121,7 @@ fn render(shifter: &mut OverlapAdd, frame: Frame, retune: Retune, segment: &mut 
         {
             shifter.mark = mark;
         }
-        shifter.add_grain(frame, reach, gain);
+        shifter.add_grain(frame, period, reach, gain);
         shifter.next_pulse += period / retune.ratio;
     }
     segment.copy_from_slice(&shifter.sum[lookahead - hop..lookahead + hop]);
@@ -127,6 +133,7 @@ impl VoicedRenderer for OverlapAdd {
     }
 
     fn wipe(&mut self) {
+        self.undertones.wipe();
         self.transform.wipe();
         self.input.fill(Complex32::ZERO);
         self.output.fill(Complex32::ZERO);

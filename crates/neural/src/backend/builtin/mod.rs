@@ -27,9 +27,10 @@ use self::integers::Rows;
 use self::machine::Machine;
 pub use self::program::Program;
 use self::program::Work;
-use super::{BackendError, Graph, Runner, Signature, failed};
+use super::{BackendError, Graph, Runner, Signature, failed, framing};
 
 pub fn load(onnx: &[u8], signature: &Signature) -> Result<Program, BackendError> {
+    framing::check(onnx)?;
     let graph = ModelProto::parse_buf(onnx).map_err(failed)?.graph;
     compiler::compile(&graph.ok_or_else(|| failed("it has no graph"))?, signature).map_err(failed)
 }

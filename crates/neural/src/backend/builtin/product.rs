@@ -17,7 +17,7 @@ pub fn multiply(a: Source, b: Source, view: &View, buffer: &mut [f32]) {
             let factors = &a.1[a.0.row_start(index)..][..a.0.sizes[AXES - 1]];
             let matrix = &b.1[b.0.row_start([index[0], index[1], 0])..];
             let row = &mut buffer[view.row_start(index)..][..view.sizes[AXES - 1]];
-            if down == 1 {
+            if down == 1 || factors.len() == 1 {
                 for (column, slot) in row.iter_mut().enumerate() {
                     *slot = dot(factors, &matrix[column * across..]);
                 }

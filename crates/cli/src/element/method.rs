@@ -31,10 +31,10 @@ impl Method {
     }
 
     /// The pack that its element has compiled in.
-    pub fn own_pack(self) -> Option<Pack> {
+    pub fn own_pack(self) -> Option<fn() -> Pack> {
         match self {
-            Self::Vae => Some(Pack::default_vae()),
-            Self::Gan => Some(Pack::default_gan()),
+            Self::Vae => Some(Pack::default_vae),
+            Self::Gan => Some(Pack::default_gan),
             Self::Pitch => None,
         }
     }

@@ -85,6 +85,8 @@ fn parse(text: &str, spec: &ParamSpec) -> Option<glib::Value> {
 fn describe_values(spec: &ParamSpec) -> String {
     if let Some(number) = spec.downcast_ref::<glib::ParamSpecDouble>() {
         format!("a number from {} to {}", number.minimum(), number.maximum())
+    } else if let Some(count) = spec.downcast_ref::<glib::ParamSpecUInt>() {
+        format!("a whole number from {} to {}", count.minimum(), count.maximum())
     } else if let Some(choices) = glib::EnumClass::with_type(spec.value_type()) {
         choices.values().iter().map(|choice| choice.nick()).collect::<Vec<_>>().join(" or ")
     } else if spec.value_type() == String::static_type() {
