@@ -34,14 +34,20 @@ fn the_default_is_neutral_and_the_same_every_time() {
 fn a_random_voice_survives_a_seek_and_is_new_at_each_start() {
     let mut rig = Rig::new(&vae().with("voice", "random"), RATE_HZ);
     let speak = |rig: &mut Rig| {
-        rig.push(&SPEECH[..24_000]);
+        rig.push(&SPEECH[..12_000]);
         rig.finish().samples()
     };
     let first = speak(&mut rig);
-    rig.flush();
-    assert!(semitones(mean_pitch_hz(&speak(&mut rig)), mean_pitch_hz(&first)).abs() < 0.7);
     rig.restart();
     assert!(speak(&mut rig) != first);
+
+    // What the model has learnt of the speaker also survives, so that is left to settle first.
+    let [.., before, after] = [(); 5].map(|()| {
+        rig.flush();
+        rig.push(&SPEECH);
+        mean_pitch_hz(&rig.finish().samples())
+    });
+    assert!(semitones(after, before).abs() < 0.7, "{before} Hz became {after} Hz");
 }
 
 #[test]
