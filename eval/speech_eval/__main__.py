@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .errors import EvaluationError
+from .errors import EvaluationError, NotMeasurable
 from .measures import GROUPS, MEASURES
 from .models.runtime import configure_process
 
@@ -25,7 +25,7 @@ systems:
   'LABEL: SYSTEM'                    any of these, under a name of your own
 
 other commands (each has --help):
-  report, listening-test, score-listening, endurance
+  report, listening-test, score-listening, endurance, redaction
 
 docs/evaluation.md explains every figure."""
 
@@ -238,6 +238,25 @@ def _endurance(arguments: Sequence[str]) -> None:
         print(endure(element, clips, options.hours), flush=True)
 
 
+def _redaction(arguments: Sequence[str]) -> None:
+    description = "Measures what --redact misses and takes, and how well --speakers tells talkers."
+    parser = argparse.ArgumentParser("scripts/evaluate redaction", description=description)
+    add, built = parser.add_argument, Path(__file__).parents[2] / "target/release/speech-privacy"
+    add("--data", type=Path, required=True, metavar="DIR", help="has LibriSpeech, an4 and pyannote")
+    add("--quick", action="store_true", help="the part that is for tuning")
+    add("--command", type=Path, default=built, metavar="FILE", help="(default: the release build)")
+    options = parser.parse_args(arguments)
+    configure_process(1)
+
+    from .data_folder import DataFolder
+    from .redaction import HEADER, rows
+
+    data = DataFolder(options.data, "dev" if options.quick else "test")
+    print(HEADER)
+    for row in rows(options.command.absolute(), data):
+        print(row, flush=True)
+
+
 def main(arguments: Sequence[str]) -> int:
     # Notices that our dependencies give each other are of no use to the user.
     warnings.filterwarnings("ignore", message=".*(deprecated|pkg_resources).*")
@@ -246,13 +265,14 @@ def main(arguments: Sequence[str]) -> int:
         "listening-test": _listening_test,
         "score-listening": _score_listening,
         "endurance": _endurance,
+        "redaction": _redaction,
     }
     try:
         if arguments and arguments[0] in commands:
             commands[arguments[0]](arguments[1:])
         else:
             _evaluate(arguments)
-    except (EvaluationError, OSError) as error:
+    except (EvaluationError, NotMeasurable, OSError) as error:
         print(f"evaluate: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -45,11 +45,6 @@ def _word_errors(path: Path, clips: Sequence[Clip]) -> Estimate:
     return whisper_rates(heard, "base", "en")[0]
 
 
-def _percent(estimate: Estimate) -> str:
-    low, high = estimate.interval or (estimate.value, estimate.value)
-    return f"{100 * estimate.value:.1f} ({100 * low:.1f} to {100 * high:.1f})"
-
-
 def endure(element: str, clips: Sequence[Clip], hours: float) -> str:
     """Gives a row under `HEADER`."""
     spoken = [clip for clip in clips if clip.text][:PASSAGE_CLIPS]
@@ -70,7 +65,7 @@ def endure(element: str, clips: Sequence[Clip], hours: float) -> str:
         f"{figures['hours']:.1f}",
         str(figures["drift"]),
         f"{figures['growth_mb']:.2f}",
-        *map(_percent, (start, end, end.minus(start))),
+        *map(Estimate.in_percent, (start, end, end.minus(start))),
         f"{figures['silence_cost'] / figures['speech_cost']:.2f}",
     ]
     return f"| {' | '.join(cells)} |"

@@ -40,6 +40,10 @@ class Estimate:
         low, high = np.percentile(self.values[1:], [2.5, 97.5])
         return float(low), float(high)
 
+    def in_percent(self) -> str:
+        low, high = self.interval or (self.value, self.value)
+        return f"{100 * self.value:.1f} ({100 * low:.1f} to {100 * high:.1f})"
+
     def minus(self, other: "Estimate") -> "Estimate":
         return Estimate(self.values - other.values, clips=self.clips)
 

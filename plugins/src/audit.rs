@@ -6,8 +6,8 @@ use gst::prelude::*;
 /// The name of the message's structure.
 pub const SETTINGS_MESSAGE: &str = "speech-privacy-settings";
 
-/// A key file's name often is the speaker's, and there are no statistics yet.
-const LEFT_OUT: [&str; 2] = ["voice-key-file", "stats"];
+/// The name of a file of keys or words often is the speaker's, and there are no statistics yet.
+const LEFT_OUT: [&str; 3] = ["voice-key-file", "redact-words", "stats"];
 
 /// The properties of `element` that do not come from GStreamer's own classes.
 pub fn own_properties(element: &gst::Element) -> Vec<glib::ParamSpec> {
@@ -16,8 +16,7 @@ pub fn own_properties(element: &gst::Element) -> Vec<glib::ParamSpec> {
     all.iter().filter(|spec| !is_inherited(spec.owner_type())).cloned().collect()
 }
 
-/// Warns of each ONNX Runtime that was `passed_over`, and then posts the settings.
-pub(crate) fn post_start(element: &gst::Element, passed_over: &[impl std::fmt::Display]) {
+pub(crate) fn warn_of_runtimes(element: &gst::Element, passed_over: &[impl std::fmt::Display]) {
     for why in passed_over {
         gst::element_warning!(
             element,
@@ -25,6 +24,11 @@ pub(crate) fn post_start(element: &gst::Element, passed_over: &[impl std::fmt::D
             ("An ONNX Runtime was passed over: {why}")
         );
     }
+}
+
+/// Warns of each ONNX Runtime that was `passed_over`, and then posts the settings.
+pub(crate) fn post_start(element: &gst::Element, passed_over: &[impl std::fmt::Display]) {
+    warn_of_runtimes(element, passed_over);
     let mut fields = gst::Structure::builder(SETTINGS_MESSAGE)
         .field_if_some("element", element.factory().map(|factory| factory.name()))
         .field("version", env!("CARGO_PKG_VERSION"))

@@ -15,6 +15,8 @@ mod elements;
 #[cfg(feature = "text")]
 mod ldptextembed;
 mod properties;
+#[cfg(feature = "redact")]
+mod speechredact;
 mod stream_alias;
 
 /// A panic elsewhere must not make a property or a state change panic too.
@@ -25,6 +27,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     #[cfg(feature = "text")]
     ldptextembed::register(plugin)?;
+    #[cfg(feature = "redact")]
+    speechredact::register(plugin)?;
     elements::register(plugin)
 }
 

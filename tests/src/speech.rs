@@ -1,6 +1,8 @@
-//! Real speech, from Debian's pocketsphinx-testdata and codec2-examples.
+//! Real speech, from Debian's pocketsphinx-testdata and codec2-examples, and eSpeak NG's.
 
+use std::ops::Range;
 use std::path::Path;
+use std::process::Command;
 
 use gst::prelude::*;
 use gst_audio::AUDIO_FORMAT_F32;
@@ -45,12 +47,43 @@ impl Clip {
 
     /// The samples, resampled if `rate_hz` is not the recording's.
     pub fn load(&self, rate_hz: u32) -> Vec<f32> {
-        let pipeline = Pipeline::parse(&format!(
-            "filesrc name=file ! wavparse ! audioconvert ! audio/x-raw,format={AUDIO_FORMAT_F32} \
-             ! audioresample ! audio/x-raw,rate={rate_hz},channels=1 ! identity name=tap ! fakesink"
-        ));
-        pipeline.get("file").set_property("location", self.path());
-        let [samples, _] = pipeline.observe(&pipeline.get("tap"));
-        samples.samples()
+        load(Path::new(self.path()), rate_hz)
     }
 }
+
+fn load(path: &Path, rate_hz: u32) -> Vec<f32> {
+    let pipeline = Pipeline::parse(&format!(
+        "filesrc name=file ! wavparse ! audioconvert ! audio/x-raw,format={AUDIO_FORMAT_F32} \
+             ! audioresample ! audio/x-raw,rate={rate_hz},channels=1 ! identity name=tap ! fakesink"
+    ));
+    pipeline.get("file").set_property("location", path);
+    let [samples, _] = pipeline.observe(&pipeline.get("tap"));
+    samples.samples()
+}
+
+/// At 16 kHz: each of `parts` with half a second of silence after it, and the frames of its speech.
+pub fn synthetic(parts: &[&str]) -> (Vec<f32>, Vec<Range<usize>>) {
+    crate::init();
+    let (file, mut all, mut places) =
+        (tempfile::NamedTempFile::new().unwrap(), Vec::new(), Vec::new());
+    for part in parts {
+        // A part may name its voice, as in "de: Guten Tag".
+        let (voice, text) = part.split_once(": ").unwrap_or(("en-us", part));
+        let options = ["-v", voice, "-s", "150", "-z", text, "-w"];
+        assert!(
+            Command::new("espeak-ng").args(options).arg(file.path()).status().unwrap().success()
+        );
+        let start = all.len();
+        all.extend(load(file.path(), 16_000).into_iter().map(|sample| sample / 2.0));
+        places.push(start..all.len());
+        all.resize(all.len() + 8000, 0.0);
+    }
+    (all, places)
+}
+
+/// A sentence whose second part is a card number.
+pub const CARD: [&str; 3] = [
+    "Good morning. The number on my card is",
+    "four one nine two, seven three eight five.",
+    "Thank you very much for your help.",
+];

@@ -31,13 +31,13 @@ def _telephone(clip, port):
     return subprocess.Popen(["gst-launch-1.0", "-q", *line.split()])
 
 
-def _record(path, *options):
+def _record(path, *options, clips=(MAN, AGENT)):
     ports = free_udp_port(), free_udp_port()
     with running(EXAMPLES / "call-recorder/record", *options, path, *ports) as recorder:
         for port in ports:
             wait_for_udp_port(port)
         time.sleep(1)
-        telephones = [_telephone(*leg) for leg in zip((MAN, AGENT), ports, strict=True)]
+        telephones = [_telephone(*leg) for leg in zip(clips, ports, strict=True)]
         assert [telephone.wait() for telephone in telephones] == [0, 0]
         time.sleep(0.5)
         assert interrupt(recorder) == 0
@@ -47,16 +47,27 @@ def _record(path, *options):
 
 
 def test_each_leg_gets_a_channel_and_a_voice_of_its_own(speech, tmp_path):
-    left, right = _record(tmp_path / "a call's name.wav")
+    left, right = _record(tmp_path / "a call's name.wav", "--keep-words")
     assert_said_again(speech, left, "bright")
     assert_said_again(read(AGENT), right, "deep")
 
 
 def test_only_the_agent_can_be_kept(speech, tmp_path):
-    left, right = _record(tmp_path / "call.wav", "--keep-agent")
+    left, right = _record(tmp_path / "call.wav", "--keep-agent", "--keep-words")
     assert_said_again(speech, left, "bright")
     narrow = resample(resample(read(AGENT), RATE, 8000), 8000, RATE)
     assert signal.correlate(right, narrow).max() > 0.9 * norm(right) * norm(narrow)
+
+
+def test_a_number_is_muted_even_in_a_kept_voice(tmp_path):
+    parts = []
+    for text in ("four one nine two, seven three", "Thank you very much for your help."):
+        run("espeak-ng", "-v", "en-us", "-s", "150", "-w", tmp_path / "part.wav", text)
+        parts.append(read(tmp_path / "part.wav"))
+    soundfile.write(tmp_path / "agent.wav", np.concatenate(parts) / 2, RATE)
+    _, right = _record(tmp_path / "call.wav", "--keep-agent", clips=(MAN, tmp_path / "agent.wav"))
+    number, thanks = (signal.correlate(right, p / 2).max() / norm(p / 2) ** 2 for p in parts)
+    assert number < 0.2 and thanks > 0.6
 
 
 def _keys_heard(samples):

@@ -1,13 +1,16 @@
 //! `speech-privacy`: arguments, messages and progress, and the virtual microphone.
 
 mod anonymize;
+mod check;
 mod choice;
+mod detection;
 mod doctor;
 mod manuals;
 mod mic;
 #[cfg(feature = "models")]
 mod models;
 mod published;
+mod scan;
 mod settings;
 mod terminal;
 #[cfg(feature = "text")]
@@ -21,7 +24,7 @@ use clap::{CommandFactory, Parser};
 
 const ABOUT: &str = "Makes a speaker harder to recognize, in recordings and calls";
 const LIMITS: &str = "It does not make anyone anonymous: given a minute of speech and another \
-    recording of the speaker, an attacker can often still tell who it is. The words remain too.";
+    recording of the speaker, an attacker can often still tell who it is. The words remain too, unless they are redacted.";
 const LANGUAGES: &str = "Languages: the neural methods (vae, gan and model=studio) work only in \
     English. Pitch standardization works in any language, but does not hide who is speaking.";
 
@@ -35,6 +38,10 @@ enum Command {
     /// Change the voice in a recording, a video or a whole archive, and drop the tags
     #[command(after_help = caveats())]
     Anonymize(Box<anonymize::Arguments>),
+    /// List the talkers, names and numbers of a recording, for Audacity and --segments
+    Scan(scan::Arguments),
+    /// Look for what a result should not have, before it is published
+    Check(check::Arguments),
     /// Give call programs a microphone that speaks in a pseudo-voice
     #[command(after_help = caveats())]
     Mic(mic::Arguments),
@@ -60,6 +67,10 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Anonymize(arguments) => {
             return start_gstreamer().and_then(|()| anonymize::run(&arguments));
         }
+        Command::Check(arguments) => {
+            return start_gstreamer().and_then(|()| check::run(&arguments));
+        }
+        Command::Scan(arguments) => start_gstreamer().and_then(|()| scan::run(&arguments))?,
         Command::Doctor => return start_gstreamer().and_then(|()| doctor::run()),
         Command::Mic(arguments) => start_gstreamer().and_then(|()| mic::run(&arguments))?,
         Command::Generate { manual } => manual.print(Command::command())?,

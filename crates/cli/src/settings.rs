@@ -20,10 +20,14 @@ pub fn element_name(method: Method) -> &'static str {
     }
 }
 
-pub fn method() -> impl TypedValueParser<Value = Method> {
-    one_of(METHODS.iter().map(|&(method, name, help)| {
+pub fn methods() -> impl Iterator<Item = (PossibleValue, Method)> {
+    METHODS.iter().map(|&(method, name, help)| {
         (PossibleValue::new(name).help(format!("{help} ({})", element_name(method))), method)
-    }))
+    })
+}
+
+pub fn method() -> impl TypedValueParser<Value = Method> {
+    one_of(methods())
 }
 
 /// `PROPERTY=VALUE`.

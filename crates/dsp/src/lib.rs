@@ -23,4 +23,4 @@ pub use block::resample_block;
 pub use engine::{Engine, EngineError, Timing};
 pub use keypad::KeyDetector;
 pub use simd::dot;
-pub use stream::{Stream, clean_sample};
+pub use stream::{Converter, Stream, clean_sample};

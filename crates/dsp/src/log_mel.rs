@@ -65,16 +65,21 @@ impl Default for LogMel {
 }
 
 impl LogMel {
-    /// Takes samples, and gives the frame that ends with them.
-    pub fn push(&mut self, samples: &[f32; FRAME_LEN]) -> [f32; BANDS] {
+    /// Takes samples, and gives each band's power in the frame that ends with them.
+    pub fn powers(&mut self, samples: &[f32; FRAME_LEN]) -> [f32; BANDS] {
         self.history.push(samples);
         let weighted = self.history.window().iter().zip(WINDOW.iter()).map(|(x, w)| x * w);
         self.fft.time.iter_mut().zip(weighted).for_each(|(slot, sample)| *slot = sample);
         self.fft.forward();
-        let powers = FILTERS.each_ref().map(|filter| -> f32 {
+        FILTERS.each_ref().map(|filter| -> f32 {
             let bins = self.fft.bins[filter.first_bin..].iter();
             bins.zip(&filter.weights).map(|(bin, weight)| bin.norm_sqr() * weight).sum()
-        });
+        })
+    }
+
+    /// Takes samples, and gives the frame that ends with them.
+    pub fn push(&mut self, samples: &[f32; FRAME_LEN]) -> [f32; BANDS] {
+        let powers = self.powers(samples);
         let level = f64::from(powers.iter().sum::<f32>() + 1e-20).log10();
         self.peak = (self.peak - PEAK_FALL).max(level).clamp(LOWEST_PEAK, HIGHEST_PEAK);
         let relative = |power: f32| (power + 1e-20).log10() - self.peak as f32;

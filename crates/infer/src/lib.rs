@@ -17,6 +17,7 @@ pub mod published;
 mod rten;
 #[cfg(test)]
 mod tests;
+pub mod writer;
 
 pub use backend::{Backend, BackendChoice};
 pub use graph::{

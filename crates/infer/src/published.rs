@@ -52,6 +52,12 @@ impl Published {
         let store = path_variable("SPEECH_PRIVACY_MODELS");
         store.unwrap_or_else(|| data.join("gst-speech-privacy/models")).join(self.name)
     }
+
+    /// Reads one of its files from `folder`, or from the usual one.
+    pub fn read(&self, file: &PublishedFile, folder: Option<&Path>) -> Result<Vec<u8>, Unusable> {
+        let path = folder.map_or_else(|| self.folder(), PathBuf::from).join(file.path);
+        file.read(&path).map_err(|cause| Unusable { model: self.name, path, cause })
+    }
 }
 
 impl PublishedFile {

@@ -11,9 +11,10 @@ pub fn load(onnx: Vec<u8>) -> Result<Model, BackendError> {
     framing::check(&onnx)?;
     #[rustfmt::skip]
     let operators = op_registry!(
-        Add, Cast, Concat, Conv, ConvTranspose, Div, Erf, Gather, Gemm, LayerNormalization,
-        LeakyRelu, MatMul, Mul, Pow, ReduceMean, Reshape, Shape, Sigmoid, Slice, Softmax, Split,
-        Sqrt, Sub, Tanh, Transpose, Unsqueeze
+        Abs, Add, Cast, Concat, ConstantOfShape, Conv, ConvTranspose, Div, DynamicQuantizeLinear,
+        Equal, Erf, Gather, Gemm, If, InstanceNormalization, LSTM, LayerNormalization, LeakyRelu,
+        LogSoftmax, MatMul, MatMulInteger, MaxPool, Mul, Pow, ReduceMean, Reshape, Shape, Sigmoid,
+        Slice, Softmax, Split, Sqrt, Squeeze, Sub, Tanh, Transpose, Unsqueeze
     );
     ModelOptions::with_ops(operators).prepack_weights(true).load(onnx).map_err(failed)
 }

@@ -1,6 +1,6 @@
 //! What a sentence means, as a unit vector.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use speech_privacy_infer::published::{Published, PublishedFile, Unusable};
 use speech_privacy_infer::{Backend, BackendError, FlexibleGraph, Input, Values};
@@ -65,11 +65,7 @@ impl Embedder {
     /// Loads the model from `folder`, or from where `speech-privacy models get` puts it.
     pub fn load(folder: Option<&Path>, backend: Backend) -> Result<Self, EmbedderError> {
         let folder = folder.filter(|&folder| folder != MINILM.name || folder.is_dir());
-        let folder = folder.map_or_else(|| MINILM.folder(), PathBuf::from);
-        let read = |file: &PublishedFile| {
-            let path = folder.join(file.path);
-            file.read(&path).map_err(|cause| Unusable { model: MINILM.name, path, cause })
-        };
+        let read = |file| MINILM.read(file, folder);
         let tokenizer = Tokenizer::from_json(&read(&MINILM_TOKENIZER)?)?;
         Ok(Self { tokenizer, graph: backend.load_flexible(read(&MINILM_GRAPH)?)? })
     }

@@ -33,6 +33,11 @@ pub trait Analyzer: Sync {
     /// To listen, it decodes [`Transcoder::tracks`] of `job`. After an error, nothing is written.
     fn spans(&self, job: &Job) -> Result<Vec<Span>>;
 
+    /// Whether it decodes the recording, which takes long.
+    fn listens(&self) -> bool {
+        true
+    }
+
     /// Fields for an archive's ledger, which must be the same for the archive to resume.
     fn settings(&self) -> Vec<(&'static str, Value)>;
 }

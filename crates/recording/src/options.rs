@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use speech_privacy_anonymizer::Settings;
 use speech_privacy_anonymizer::setting::Setting;
 use speech_privacy_media::Format;
+use speech_privacy_redact::Fill;
 
 /// What shares a pseudo-voice that a key chooses.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -36,6 +37,10 @@ pub struct Options {
     pub voice_per: Option<VoicePer>,
     /// These keep their original sound. The first is 1.
     pub kept_channels: Vec<u32>,
+    /// The user's word that all channels keep theirs, so that spans are only muted.
+    pub keeps_voices: bool,
+    /// What takes the place of a muted span.
+    pub fill: Fill,
 }
 
 impl Options {

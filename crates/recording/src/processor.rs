@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use speech_privacy_anonymizer::{ChannelMode, Downmix, Method, OnError, Session, Settings};
 use speech_privacy_dsp::pitch::MeanPitchMeter;
 use speech_privacy_media::{Decoder, Draft, Sink};
+use speech_privacy_redact::Fill;
 
 use crate::channels::Channels;
 use crate::editor::{Editor, Gains};
@@ -63,7 +64,7 @@ impl Processor {
     /// Everything that shapes the output but the analyzers. It holds nothing of a key.
     pub(crate) fn settings(&self) -> Value {
         let Options { settings, format, mean_pitch, voice_per, .. } = &self.options;
-        json!({
+        let mut all = json!({
             "method": settings.find("method").ok().and_then(|method| method.get(settings).to_text()),
             "properties": properties(settings),
             "detects_talkers": self.channel_mode().is_none(),
@@ -71,12 +72,28 @@ impl Processor {
             "voice_per": voice_per,
             "mean_pitch": mean_pitch,
             "format": format.map(|format| format.to_string()),
-        })
+        });
+        if self.options.keeps_voices {
+            (all["method"], all["properties"]) = (json!("none"), json!({}));
+        }
+        if self.options.fill == Fill::Tone {
+            all["redact_with"] = json!("tone");
+        }
+        all
     }
 
     /// All analyzers' spans.
     pub(crate) fn analyze(&self, job: &Job) -> Result<Vec<Span>> {
-        let spans = self.analyzers.iter().map(|analyzer| analyzer.spans(job));
+        self.analyze_with(job, |_| true)
+    }
+
+    pub(crate) fn analyze_with(
+        &self,
+        job: &Job,
+        is_asked: impl Fn(&dyn Analyzer) -> bool,
+    ) -> Result<Vec<Span>> {
+        let asked = self.analyzers.iter().filter(|analyzer| is_asked(analyzer.as_ref()));
+        let spans = asked.map(|analyzer| analyzer.spans(job));
         let spans = spans.collect::<Result<Vec<_>>>()?.concat();
         for span in &spans {
             // The editor would pass over it, and so hide less than was meant.
@@ -125,7 +142,7 @@ impl Processor {
             VoiceAssignment::new(&self.session, *voice_per, job, spans).with_context(failure)?;
         let settings_for =
             |pseudonym: &Pseudonym| -> Settings { voices.assign(pseudonym, settings.clone()) };
-        let channels = Channels::of(
+        let mut channels = Channels::of(
             &track,
             self.channel_mode(),
             kept,
@@ -133,6 +150,9 @@ impl Processor {
             &job.progress("Comparing channels"),
         )
         .with_context(failure)?;
+        if self.options.keeps_voices {
+            channels.voices.clear();
+        }
         let audio = track.audio().clone();
         let editor = |gains| Editor::new(&audio, &channels, spans, &settings_for, gains);
         let keeps = !kept.is_empty() || spans.iter().any(|span| span.action == Action::Keep);
@@ -144,6 +164,7 @@ impl Processor {
             Gains::UNITY
         };
         let (mut editor, progress) = (editor(gains), job.progress("Anonymizing"));
+        editor.fill = self.options.fill;
         while let Some(frames) = track.next_frames(&progress)? {
             sink(&editor.push(&frames).with_context(failure)?)?;
         }

@@ -17,7 +17,7 @@ use super::backlog::Outgoing;
 use super::control::{self, Control};
 use super::events::{self, Treatment};
 use super::pcm;
-use super::processor::Processor;
+use super::processor::{Origin, Processor};
 use super::stats::Stats;
 use crate::stream_alias::StreamAlias;
 use crate::{audit, lock};
@@ -28,6 +28,7 @@ pub struct Anonymizer {
     /// Apart from `state`, so that a query or a property never waits for an engine.
     stats: Mutex<Stats>,
     state: Mutex<State>,
+    pub(crate) origin: Origin,
 }
 
 #[derive(Default)]
@@ -274,10 +275,11 @@ impl AudioFilterImpl for Anonymizer {
         let session =
             self.control.session().filter(|_| !lock(&self.state).halted).ok_or_else(stopped)?;
         let earlier = lock(&self.state).processor.take();
-        let processor = Processor::new(session, earlier, info).map_err(|error| {
-            let _ = self.halt(&error);
-            gst::loggable_error!(CAT, "No engine: {error}")
-        })?;
+        let processor =
+            Processor::new(session, earlier, info, self.origin.clone()).map_err(|error| {
+                let _ = self.halt(&error);
+                gst::loggable_error!(CAT, "No engine: {error}")
+            })?;
         let (hold, failure) = (processor.hold(), self.new_failure(&processor));
         lock(&self.state).processor = Some(processor);
         self.warn_of(failure);

@@ -1,6 +1,6 @@
 //! A negotiated stream: input goes in, and what may be pushed comes out. It touches no pad.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use gst::prelude::*;
 use gst_audio::AudioInfo;
@@ -9,11 +9,18 @@ use speech_privacy_anonymizer::{Anonymizer, Error, Session};
 use super::backlog::{Backlog, Outgoing};
 use super::continuity::{Continuity, Seam};
 use super::pcm::Pcm;
+use crate::lock;
+
+/// The time, in nanoseconds, of the first frame that the engines got since their last break.
+pub type Origin = Arc<Mutex<Option<i64>>>;
 
 pub struct Processor {
     pub pcm: Pcm,
     continuity: Continuity,
     backlog: Backlog,
+    origin: Origin,
+    /// Frames since the last break.
+    fed: u64,
 }
 
 impl Processor {
@@ -22,6 +29,7 @@ impl Processor {
         session: Arc<Session>,
         earlier: Option<Self>,
         info: &AudioInfo,
+        origin: Origin,
     ) -> Result<Self, Error> {
         let (rate_hz, channels) = (info.rate(), info.channels() as usize);
         let anonymizer = match earlier.map(|earlier| earlier.pcm.anonymizer) {
@@ -29,7 +37,8 @@ impl Processor {
             None => Anonymizer::with_session(session, rate_hz, channels),
         }?;
         let pcm = Pcm { anonymizer, info: info.clone() };
-        Ok(Self { pcm, continuity: Continuity::new(rate_hz), backlog: Backlog::default() })
+        let (continuity, backlog) = (Continuity::new(rate_hz), Backlog::default());
+        Ok(Self { pcm, continuity, backlog, origin, fed: 0 })
     }
 
     /// The longest that a frame is held.
@@ -48,6 +57,10 @@ impl Processor {
         let discont = buffer.flags().contains(gst::BufferFlags::DISCONT);
         let (seam, start) = self.continuity.buffer(buffer.pts(), discont, frames);
         self.cross(seam)?;
+        let elapsed = (self.fed as f64 * 1e9 / f64::from(self.pcm.info.rate())) as i64;
+        *lock(&self.origin) =
+            start.time().map(|time| (time.nseconds() as i64).saturating_sub(elapsed));
+        self.fed += frames as u64;
         self.backlog.add_audio(start, frames);
         if buffer.flags().contains(gst::BufferFlags::GAP) || frames == 0 {
             return self.pcm.feed_silence(frames);
@@ -78,6 +91,7 @@ impl Processor {
     pub fn discard(&mut self) -> Result<(), Error> {
         self.pcm.anonymizer.reset();
         self.backlog.clear();
+        self.fed = 0;
         self.continuity.reset();
         Ok(())
     }
@@ -93,9 +107,13 @@ impl Processor {
             Seam::None => Ok(()),
             Seam::Hole(frames) => {
                 self.backlog.add_hole(frames);
+                self.fed += frames as u64;
                 self.pcm.feed_silence(frames)
             }
-            Seam::Break => self.pcm.anonymizer.drain::<f32>(&mut []).map(drop),
+            Seam::Break => {
+                self.fed = 0;
+                self.pcm.anonymizer.drain::<f32>(&mut []).map(drop)
+            }
         }
     }
 }

@@ -10,8 +10,10 @@ use speech_privacy_anonymizer::{Method, Settings};
 use speech_privacy_media::Format;
 use speech_privacy_recording::text::Encoding;
 use speech_privacy_recording::{MeanPitch, Options, Shard, VoicePer};
+use speech_privacy_redact::{FILLS, Fill, Kinds};
 
 use crate::choice::{described, encoding, one_of};
+use crate::detection::SpeakerCount;
 use crate::settings::{self, Property};
 
 /// Delay does not matter in a file, and a larger batch saves no more CPU.
@@ -34,6 +36,19 @@ fn format() -> impl TypedValueParser<Value = Format> {
     )
 }
 
+/// Only recordings may keep their voices, so the anonymizer knows no such method.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Voices {
+    Kept,
+    Changed(Method),
+}
+
+fn voices() -> impl TypedValueParser<Value = Voices> {
+    let none = PossibleValue::new("none").help("Keep the ORIGINAL voices, and only mute");
+    let methods = settings::methods().map(|(name, method)| (name, Voices::Changed(method)));
+    one_of(methods.chain([(none, Voices::Kept)]))
+}
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A recording or video, - for standard input, a folder of them, or a Kaldi wav.scp
@@ -43,8 +58,8 @@ pub struct Arguments {
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
     /// How to change the voice [default: vae, unless an option of another method is given]
-    #[arg(long, value_parser = settings::method())]
-    pub method: Option<Method>,
+    #[arg(long, value_parser = voices())]
+    pub method: Option<Voices>,
     /// Set a property of the method's element, such as model=studio; may be repeated
     #[arg(long = "set", value_name = "PROPERTY=VALUE")]
     properties: Vec<Property>,
@@ -63,7 +78,7 @@ pub struct Arguments {
     /// RTTM or a table that gives spans a voice, mute or keep; the rest is anonymized
     #[arg(long, value_name = "FILE")]
     pub segments: Option<PathBuf>,
-    /// Such as windows-1252, for segments or a wav.scp that are not UTF-8 and have no byte order mark
+    /// Such as windows-1252, for segments, a transcript or a wav.scp that are not UTF-8 and have no byte order mark
     #[arg(long, value_parser = encoding)]
     pub encoding: Option<&'static Encoding>,
     /// Leave this channel's ORIGINAL voice in the output; the first is 1; may be repeated
@@ -73,7 +88,29 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     #[command(flatten)]
+    pub detection: DetectionArguments,
+    #[command(flatten)]
     pub archive: ArchiveArguments,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Names, numbers and talkers")]
+pub struct DetectionArguments {
+    /// Mute these in English speech: numbers, names, or numbers,names
+    #[arg(long, value_name = "KINDS")]
+    pub redact: Option<Kinds>,
+    /// Mute these words and phrases, one to a line, however they are spelled
+    #[arg(long, value_name = "FILE")]
+    pub redact_words: Option<PathBuf>,
+    /// What takes the place of every mute [default: silence]
+    #[arg(long, value_parser = one_of(described(FILLS)), value_name = "SOUND")]
+    redact_with: Option<Fill>,
+    /// Take the words from Whisper's or WhisperX's JSON, or CTM, and do not recognize them
+    #[arg(long, value_name = "FILE")]
+    pub transcript: Option<PathBuf>,
+    /// Give each talker on a mixed track a voice: auto, or how many there are
+    #[arg(long, value_name = "N")]
+    pub speakers: Option<SpeakerCount>,
 }
 
 #[derive(clap::Args)]
@@ -99,11 +136,17 @@ pub struct ArchiveArguments {
 impl Arguments {
     pub fn options(&self) -> Result<Options> {
         let Self { format, mean_pitch, voice_per, .. } = *self;
+        let (fill, keeps_voices) =
+            (self.detection.redact_with.unwrap_or_default(), self.method == Some(Voices::Kept));
         let method = match (self.method, mean_pitch) {
-            (Some(Method::Vae | Method::Gan), Some(_)) => {
-                bail!("--mean-pitch is only for --method pitch")
+            (Some(Voices::Changed(Method::Pitch)), _) => Method::Pitch,
+            (Some(_), Some(_)) => bail!("--mean-pitch is only for --method pitch"),
+            (Some(Voices::Changed(method)), _) => method,
+            (Some(Voices::Kept), _) => {
+                self.ensure_only_mutes()?;
+                // It loads no model, and hears nothing.
+                Method::Pitch
             }
-            (Some(method), _) => method,
             (None, Some(_)) => Method::Pitch,
             (None, None) => settings::implied_method(&self.properties),
         };
@@ -112,6 +155,8 @@ impl Arguments {
         if method == Method::Pitch {
             let is_keyed = self.key_file.is_some() || voice_per.is_some();
             ensure!(!is_keyed, "--method pitch has no voices for a key to choose");
+            let tells_apart = !matches!(self.detection.speakers, None | Some(SpeakerCount::None));
+            ensure!(!tells_apart, "--speakers needs a method with voices: vae or gan");
         } else {
             (usual.batch, usual.voice_key_file) = (BATCH, self.key_file.clone());
         }
@@ -122,6 +167,28 @@ impl Arguments {
         );
         let (settings, kept_channels) =
             (settings::with(usual, &self.properties)?, self.kept_channels.clone());
-        Ok(Options { settings, chosen, format, mean_pitch, voice_per, kept_channels })
+        Ok(Options {
+            settings,
+            chosen,
+            format,
+            mean_pitch,
+            voice_per,
+            kept_channels,
+            keeps_voices,
+            fill,
+        })
+    }
+
+    fn ensure_only_mutes(&self) -> Result<()> {
+        let DetectionArguments { redact, redact_words, .. } = &self.detection;
+        ensure!(
+            redact.is_some_and(Kinds::any) || redact_words.is_some() || self.segments.is_some(),
+            "--method none changes nothing without --redact, --redact-words or --segments"
+        );
+        ensure!(
+            self.properties.is_empty() && self.key_file.is_none() && self.kept_channels.is_empty(),
+            "--method none keeps every voice, and takes no --set, --key-file or --keep-channel"
+        );
+        Ok(())
     }
 }

@@ -9,12 +9,13 @@ use anyhow::{Result, ensure};
 use speech_privacy_anonymizer::Method;
 use speech_privacy_media::Draft;
 use speech_privacy_recording::{
-    Action, Archive, ArchiveOptions, Listing, Outcome, Processor, SegmentList, anonymize_file,
-    is_archive,
+    Action, Archive, ArchiveOptions, Detector, Listing, Outcome, Processor, SegmentList,
+    anonymize_file, is_archive,
 };
 
-use self::arguments::ArchiveArguments;
 pub use self::arguments::Arguments;
+use self::arguments::{ArchiveArguments, DetectionArguments, Voices};
+use crate::detection::{Loader, MUST_LISTEN, SpeakerCount, Wanted};
 use crate::terminal::{Progress, say, say_passed_over};
 
 const SOME_WERE_SKIPPED: u8 = 3;
@@ -26,7 +27,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     say_passed_over(processor.session().passed_over());
     let voices: Vec<_> = processor.session().voices().map(String::from).collect();
     let list = arguments.segments.as_ref().map(|path| SegmentList::read(path, *encoding, &voices));
-    let (list, progress) = (list.transpose()?.unwrap_or_default(), Progress::new());
+    let list = list.transpose()?.unwrap_or_default();
+    let detector = detector(arguments, &processor, &list)?;
+    let (redacts, progress) = (detector.redaction.is_some(), Progress::new());
+    if redacts || detector.speakers.is_some() {
+        processor.analyzers.push(Box::new(detector));
+    }
     let (report, outcomes) = if is_archive(input) {
         let listing = Listing::of(input, output, suffix.as_deref(), *format, *encoding)?;
         let names = listing.recordings.iter().map(|one| one.name.as_path());
@@ -48,6 +54,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     };
     drop(progress);
     announce(arguments, processor.options().settings.method, &outcomes);
+    if redacts {
+        let spans = outcomes.iter().flat_map(|one| &one.spans);
+        let count = spans.filter(|span| span.action == Action::Mute).count();
+        say(format!("spans muted in this run: {count}; {MUST_LISTEN}"));
+    }
     if let Some(report) = report {
         report.publish_lines(outcomes.iter().map(|outcome| outcome.report(&processor)))?;
     }
@@ -59,6 +70,21 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(SOME_WERE_SKIPPED.into())
 }
 
+fn detector(arguments: &Arguments, processor: &Processor, list: &SegmentList) -> Result<Detector> {
+    let DetectionArguments { redact, redact_words, transcript, speakers, .. } =
+        &arguments.detection;
+    let mut loader = Loader::new(&processor.options().settings);
+    let speakers = loader.speakers(speakers.unwrap_or(SpeakerCount::None))?;
+    ensure!(
+        speakers.is_none() || list.only_mutes(),
+        "--speakers would overrule the voices in --segments; edit the list from `speech-privacy scan`"
+    );
+    let transcript = transcript.as_ref().map(|path| (path, arguments.encoding, &*arguments.input));
+    let wanted =
+        Wanted { kinds: redact.unwrap_or_default(), terms: redact_words.as_deref(), transcript };
+    Ok(Detector { redaction: loader.redaction(wanted)?, speakers })
+}
+
 /// It is started before the work, so that a bad place for it is named at once.
 fn start_report<'a>(
     arguments: &'a Arguments,
@@ -68,6 +94,8 @@ fn start_report<'a>(
     let Some(report) = report else { return Ok(None) };
     ensure!(path::absolute(report)? != path::absolute(output)?, "--report and OUT are the same");
     let inputs = originals.into_iter().chain([input]).chain(key_file).chain(segments);
+    let inputs =
+        inputs.chain(&arguments.detection.redact_words).chain(&arguments.detection.transcript);
     let draft = Draft::start(report)?;
     draft.ensure_spares_all(inputs.map(PathBuf::as_path))?;
     Ok(Some(draft))
@@ -77,6 +105,9 @@ fn start_report<'a>(
 fn announce(arguments: &Arguments, method: Method, outcomes: &[Outcome]) {
     if arguments.method.is_none() && method == Method::Pitch {
         say("these options chose --method pitch, which does not hide identity");
+    }
+    if arguments.method == Some(Voices::Kept) {
+        say("--method none keeps the ORIGINAL voices: everyone can be recognized");
     }
     for channel in &arguments.kept_channels {
         say(format!(

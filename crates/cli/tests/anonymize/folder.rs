@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -42,11 +43,13 @@ impl Folder {
     }
 
     /// A shell that runs `script` here. Its commands are a quiet `ffmpeg`, `anonymize` with the
-    /// quickest method, and `unnamed`, which names no method.
+    /// quickest method, `unnamed`, which names no method, `scan` and `check`.
     pub fn shell(&self, script: &str) -> Command {
         let functions = r#"set -eo pipefail
             unnamed() { "$0" anonymize "$@"; }
             anonymize() { unnamed --method pitch "$@"; }
+            scan() { "$0" scan "$@"; }
+            check() { "$0" check "$@"; }
             ffmpeg() { command ffmpeg -v error -nostdin -y "$@"; }"#;
         let mut command = Command::new("bash");
         command.args(["-c", &format!("{functions}\n{script}"), PROGRAM]);
@@ -83,6 +86,15 @@ impl Folder {
         assert_eq!((status.code(), complaint.lines().count()), (Some(1), 1), "{complaint}");
         assert_eq!((stdout.len(), self.names()), (0, names), "{script}");
         assert!(self.read("in.wav") == input, "{script} changed its input");
+    }
+
+    /// Writes `name` at 16 kHz: each of `parts` in a synthetic voice, with a pause after it. Gives
+    /// the frames of each one's speech.
+    pub fn speak(&self, name: &str, parts: &[&str]) -> Vec<Range<usize>> {
+        let (samples, places) = speech::synthetic(parts);
+        self.write("spoken", samples.iter().flat_map(|x| x.to_le_bytes()).collect::<Vec<_>>());
+        self.run(&format!("ffmpeg -f f32le -ar 16000 -i spoken -bitexact {name}; rm spoken"));
+        places
     }
 
     /// Interleaved, at the file's own rate.

@@ -3,6 +3,7 @@
 mod archives;
 mod bad_input;
 mod channels;
+mod checking;
 mod destinations;
 mod folder;
 mod ledgers;
@@ -12,7 +13,10 @@ mod method;
 mod options;
 mod pictures;
 mod reading;
+mod redaction;
 mod runtimes;
 mod segments;
+mod speakers;
+mod transcripts;
 mod video;
 mod writing;

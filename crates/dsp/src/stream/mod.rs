@@ -6,6 +6,7 @@ mod resample;
 mod tests;
 
 pub use self::clean::clean_sample;
+pub use self::resample::Converter;
 use self::resample::RateBridge;
 use crate::{Engine, EngineError};
 

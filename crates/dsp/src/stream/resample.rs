@@ -1,4 +1,4 @@
-//! Carries hops between the stream's rate and an engine's.
+//! Carries sound between the stream's rate and an engine's or an analyzer's.
 
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{
@@ -78,6 +78,51 @@ impl RateBridge {
         self.from_engine.reset();
         self.engine_input.fill(0.0);
         self.stream_output.fill(0.0);
+    }
+}
+
+/// Brings a signal to another rate, for analysis. Times in its output are those of its input.
+pub struct Converter {
+    /// `None` if the rates are the same.
+    resampler: Option<Async<f32>>,
+    waiting: Vec<f32>,
+    /// Output still to be dropped because it precedes the first input sample.
+    priming: usize,
+}
+
+impl Converter {
+    const BLOCK: usize = 160;
+
+    /// Between two rates, in hertz.
+    pub fn new(from: u32, to: u32) -> Result<Self, EngineError> {
+        let step = f64::from(from) / f64::from(to);
+        let made = (from != to).then(|| resampler(step, Self::BLOCK, FixedAsync::Output));
+        let (resampler, delay) = made.transpose()?.unzip();
+        let priming = (delay.unwrap_or(0.0) / step).round() as usize;
+        Ok(Self { resampler, waiting: Vec::new(), priming })
+    }
+
+    /// Takes samples of any value, and appends what they complete. It holds less than 20 ms.
+    pub fn push(
+        &mut self,
+        input: impl IntoIterator<Item = f32>,
+        output: &mut Vec<f32>,
+    ) -> Result<(), EngineError> {
+        let input = input.into_iter().map(super::clean_sample);
+        let Some(resampler) = &mut self.resampler else {
+            output.extend(input);
+            return Ok(());
+        };
+        self.waiting.extend(input);
+        let (mut rest, mut block) = (&self.waiting[..], [0.0; Self::BLOCK]);
+        while let Some(piece) = rest.split_off(..resampler.input_frames_next()) {
+            let made = convert(resampler, piece, &mut block)?;
+            let early = self.priming.min(made.len());
+            output.extend_from_slice(&made[early..]);
+            self.priming -= early;
+        }
+        self.waiting.drain(..self.waiting.len() - rest.len());
+        Ok(())
     }
 }
 

@@ -22,7 +22,8 @@ use anyhow::{Result, ensure};
 use gst::ClockTime;
 
 pub use self::part::{Container, Length, Part, RawSamples, SLACK, time_of};
-use self::window::Window;
+pub use self::pcm::extra_chunks;
+pub use self::window::Window;
 
 fn first_part(bytes: &Window) -> Result<Part> {
     let start = mp3::after_id3_tags(bytes, 0);

@@ -3,6 +3,8 @@
 //! A recorder that dies leaves it too small, and a program that writes to a pipe leaves a
 //! placeholder. So the samples run to the end of the file, unless tags or another file follow them.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::mp3::after_id3_tags;
@@ -15,16 +17,32 @@ const ID3V1_BYTES: u64 = 128;
 /// WAV's tags for PCM, float, A-law, mu-law and the extensible header: a block is one frame.
 const FRAMED_FORMATS: [u16; 5] = [1, 3, 6, 7, 0xfffe];
 
-/// The offset and the size of a chunk's body.
+/// The chunks that hold samples, their format, or padding.
+const NEEDED: [&[u8; 4]; 8] =
+    [b"fmt ", b"fact", b"ds64", b"data", b"JUNK", b"COMM", b"SSND", b"FVER"];
+
+/// Each chunk's name, and the offset and the size of its body.
+fn chunks(bytes: &Window, decode: Decode) -> impl Iterator<Item = ([u8; 4], u64, u64)> {
+    let at = move |offset: u64| {
+        Some((bytes.at(offset)?, offset + 8, decode(bytes.at(offset + 4)?).into()))
+    };
+    std::iter::successors(at(12), move |&(_, body, size): &(_, u64, u64)| {
+        at(body + size.next_multiple_of(2))
+    })
+}
+
 fn chunk(bytes: &Window, name: &[u8; 4], decode: Decode) -> Option<(u64, u64)> {
-    let mut offset = 12;
-    loop {
-        let size = u64::from(decode(bytes.at(offset + 4)?));
-        if bytes.at(offset)? == *name {
-            return Some((offset + 8, size));
-        }
-        offset += 8 + size.next_multiple_of(2);
-    }
+    chunks(bytes, decode).find(|chunk| chunk.0 == *name).map(|(_, body, size)| (body, size))
+}
+
+/// The other chunks of a WAV or AIFF file, such as `bext`, most of which GStreamer passes over.
+pub fn extra_chunks(bytes: &Window) -> BTreeSet<String> {
+    let decode =
+        if bytes.at(0) == Some(*b"FORM") { u32::from_be_bytes } else { u32::from_le_bytes };
+    let all = chunks(bytes, decode).take_while(|chunk| starts_file(bytes, 0) && chunk.0.is_ascii());
+    // An empty list holds only its own type.
+    let extra = all.filter(|(name, _, size)| !NEEDED.contains(&name) && *size > 4);
+    extra.map(|(name, ..)| format!("{} chunk", name.trim_ascii().escape_ascii())).collect()
 }
 
 fn starts_file(bytes: &Window, offset: u64) -> bool {

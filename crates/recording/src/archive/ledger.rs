@@ -96,7 +96,7 @@ impl Drop for Turn<'_> {
 }
 
 /// Desktops and file systems leave such entries of their own.
-fn is_incidental(name: &std::ffi::OsStr) -> bool {
+pub fn is_incidental(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "lost+found"
 }
 
@@ -175,6 +175,13 @@ impl Ledger {
         let written = Turn::take(&file).append(&json!(record));
         written.with_context(|| format!("cannot write the ledger {:?}", self.path))
     }
+}
+
+/// The records of an earlier run, for reading only.
+pub fn records_in(path: &Path) -> Result<Vec<Record>> {
+    let read = || Ok(Turn::take(&File::open(path)?).read()?.1);
+    let records: Result<_> = read();
+    records.with_context(|| format!("cannot use the ledger {path:?}"))
 }
 
 fn create(path: &Path) -> Result<File> {

@@ -80,6 +80,16 @@ impl Listing {
         self.set.as_ref().map_or(self.output.clone(), |set| self.output.join(set))
     }
 
+    /// Beside the output.
+    pub(super) fn usual_ledger(&self) -> Result<PathBuf> {
+        let output = resolved(&self.output)?;
+        let mut name =
+            output.file_name().context("nothing is beside OUT; give --ledger")?.to_owned();
+        self.set.iter().for_each(|set| name.extend([".".as_ref(), set.as_os_str()]));
+        name.push(".ledger.jsonl");
+        Ok(output.with_file_name(name))
+    }
+
     fn of_tree(root: &Path, output: &Path, format: Option<Format>) -> Result<Self> {
         let (from, to) = (resolved(root)?, resolved(output)?);
         ensure!(

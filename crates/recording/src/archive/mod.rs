@@ -4,11 +4,13 @@ mod kaldi;
 mod ledger;
 mod listing;
 mod migration;
+mod pairs;
 mod results;
 mod run;
 mod settings;
 mod shard;
 
 pub use listing::{Listing, Recording, is_archive};
+pub use pairs::Pair;
 pub use run::{Archive, ArchiveOptions};
 pub use shard::Shard;

@@ -24,6 +24,8 @@ pub struct Results<'a> {
     pub folder: PathBuf,
     pub ledger: &'a Ledger,
     pub observer: &'a dyn Observer,
+    /// Only a report needs a finished recording to be heard again.
+    pub has_report: bool,
 }
 
 fn hash_of(path: &Path) -> Result<String> {
@@ -55,9 +57,13 @@ impl Results<'_> {
         };
         let media = Transcoder { input: &Input::open(path)?, channel: *channel, format: *format };
         let job = Job { media, name, folder, observer: &() };
-        let (spans, destination) = (self.processor.analyze(&job)?, self.folder.join(&output));
-        let has_picture = !self.is_finished(&job, &spans, &destination, &mut record)?
-            && self.make(&job, &spans, &destination, &mut record)?;
+        let mut spans = self.processor.analyze_with(&job, |analyzer| !analyzer.listens())?;
+        let destination = self.folder.join(&output);
+        let is_finished = self.is_finished(&job, &spans, &destination, &mut record)?;
+        if !is_finished || self.has_report {
+            spans = self.processor.analyze(&job)?;
+        }
+        let has_picture = !is_finished && self.make(&job, &spans, &destination, &mut record)?;
         let (output, output_sha256) = (Some(output), Some(record.output_sha256));
         Ok(Outcome { input: name.clone(), output, output_sha256, error: None, spans, has_picture })
     }

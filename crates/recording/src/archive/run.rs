@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::ledger::Ledger;
 use super::listing::{Listing, Recording, resolved};
@@ -29,20 +29,15 @@ pub struct ArchiveOptions<'a> {
 pub struct Archive {
     pub listing: Listing,
     ledger: Ledger,
+    has_report: bool,
 }
 
 /// Also fails if it, or a report, would put the originals' names where they do not belong.
 fn ledger_path(listing: &Listing, options: &ArchiveOptions, keeps_names: bool) -> Result<PathBuf> {
-    let beside = || {
-        let output = resolved(&listing.output)?;
-        let mut name =
-            output.file_name().context("nothing is beside OUT; give --ledger")?.to_owned();
-        listing.set.iter().for_each(|set| name.extend([".".as_ref(), set.as_os_str()]));
-        name.push(".ledger.jsonl");
-        Ok(output.with_file_name(name))
-    };
-    let (path, folder) =
-        (options.ledger.map_or_else(beside, resolved)?, resolved(&listing.folder())?);
+    let (path, folder) = (
+        options.ledger.map_or_else(|| listing.usual_ledger(), resolved)?,
+        resolved(&listing.folder())?,
+    );
     ensure!(!path.starts_with(&folder), "the ledger names the originals, so it cannot be in OUT");
     if let Some(report) = options.report.map(resolved).transpose()? {
         ensure!(report != path, "--report and the ledger are the same");
@@ -69,7 +64,7 @@ impl Archive {
         if ledger.settings.keeps_names() {
             listing.mark_collisions();
         }
-        Ok(Self { listing, ledger })
+        Ok(Self { listing, ledger, has_report: options.report.is_some() })
     }
 
     /// Makes the results that are not there, `jobs` at once. A recording that fails is skipped.
@@ -83,8 +78,8 @@ impl Archive {
         let is_ours = |one: &&Recording| shard.is_none_or(|shard| shard.holds(&one.name));
         let work = self.listing.recordings.iter().filter(is_ours);
         let work: Vec<_> = work.map(|one| (one, OnceLock::new())).collect();
-        let results =
-            Results { processor, folder: self.listing.folder(), ledger: &self.ledger, observer };
+        let (folder, ledger, has_report) = (self.listing.folder(), &self.ledger, self.has_report);
+        let results = Results { processor, folder, ledger, observer, has_report };
         let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let worker = || {
             while let Some((one, outcome)) = work.get(next.fetch_add(1, Ordering::Relaxed)) {

@@ -12,6 +12,7 @@ use std::collections::btree_map::Entry;
 use anyhow::Result;
 use speech_privacy_anonymizer::Settings;
 use speech_privacy_media::Audio;
+use speech_privacy_redact::Fill;
 
 use self::timeline::{Edit, Timeline};
 use self::voice::{ChannelSet, Voice, amplified};
@@ -40,6 +41,7 @@ pub struct Editor<'a> {
     timelines: Vec<Timeline<'a>>,
     settings_for: &'a dyn Fn(&Pseudonym) -> Settings,
     gains: Gains,
+    pub fill: Fill,
     voices: BTreeMap<Part<'a>, Voice<'a>>,
     /// The last frames taken, which begin as silence, and wait here for the voices to fill them in.
     waiting: Vec<f32>,
@@ -64,8 +66,18 @@ impl<'a> Editor<'a> {
             )
         };
         let timelines = (0..track.channels()).map(timeline).collect();
-        let (voices, waiting) = Default::default();
-        Self { track, channels, timelines, settings_for, gains, voices, waiting, frames_taken: 0 }
+        let (fill, voices, waiting) = Default::default();
+        Self {
+            track,
+            channels,
+            timelines,
+            settings_for,
+            gains,
+            fill,
+            voices,
+            waiting,
+            frames_taken: 0,
+        }
     }
 
     pub fn seconds_taken(&self) -> f64 {
@@ -114,6 +126,12 @@ impl<'a> Editor<'a> {
         }
         let start = self.waiting.len();
         self.waiting.resize(start + piece.len(), 0.0);
+        for channel in (0..edits.len()).filter(|&channel| edits[channel] == Edit::Mute) {
+            let slots = self.waiting[start + channel..].iter_mut().step_by(edits.len());
+            for (slot, frame) in slots.zip(self.frames_taken..) {
+                *slot = self.track.quantize(self.fill.at(frame, self.track.rate_hz()));
+            }
+        }
         for (source, channel) in kept {
             let frames =
                 self.waiting[start..].chunks_mut(edits.len()).zip(piece.chunks(edits.len()));

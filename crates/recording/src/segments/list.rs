@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::names::{self, ByName};
 use super::{entry, rttm, table};
 use crate::job::{Analyzer, Job};
-use crate::span::Span;
+use crate::span::{Action, Span};
 use crate::text::{self, Encoding};
 
 /// RTTM, a table, or Audacity's labels.
@@ -39,6 +39,11 @@ impl SegmentList {
             Ok(Self(list))
         };
         read().with_context(|| format!("cannot use the segments in {path:?}"))
+    }
+
+    /// Whether it has no span that chooses a voice, or keeps one.
+    pub fn only_mutes(&self) -> bool {
+        self.0.values().flatten().all(|span| span.action == Action::Mute)
     }
 
     /// For one recording. The list may also be about other files that exist.
@@ -72,6 +77,10 @@ pub struct ListedSpans {
 impl Analyzer for ListedSpans {
     fn spans(&self, job: &Job) -> Result<Vec<Span>> {
         Ok(self.spans.get(job.name).cloned().unwrap_or_default())
+    }
+
+    fn listens(&self) -> bool {
+        false
     }
 
     fn settings(&self) -> Vec<(&'static str, Value)> {

@@ -1,6 +1,7 @@
 //! The analyzer that reads its spans from the user's list.
 
 mod entry;
+pub mod label;
 mod list;
 mod names;
 mod rttm;

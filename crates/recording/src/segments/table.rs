@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::entry::{self, Entry};
+use super::label;
 use super::time::is_time;
 use crate::table::Separator::Spaces;
 use crate::table::{DELIMITERS, Row, TAB, Table, is_named};
@@ -60,7 +61,9 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
     ensure!(starts_with_time, "no header has start, end or duration, and action or speaker");
     let labels =
         Table::without_header(text, TAB).body()?.into_iter().filter(|row| !is_band(&row.1));
-    labels.map(|row| entry(row, &WITHOUT_HEADER.map(Some), &[])).collect()
+    labels
+        .map(|row| entry(row, &WITHOUT_HEADER.map(Some), &[]).and_then(label::explained))
+        .collect()
 }
 
 /// Audacity follows a label with the frequencies that were selected. A span covers them all.

@@ -1,0 +1,110 @@
+//! From passages to the spans that are silenced. Doubt only ever adds to them.
+
+use std::sync::Arc;
+
+use crate::{Error, Finding, Passage, Reason, Rules, Word, merged};
+
+/// Words of the passages before, which a run or a name may go on from.
+const HISTORY: usize = 24;
+/// The next passage hears what begins later than this after its own start.
+const OVERLAP: f64 = 0.5;
+/// A longer pause within a run is left as it is.
+const LONGEST_PAUSE: f64 = 2.0;
+/// Word times are estimates, so a finding reaches this far before and after its words.
+const PADDING: [f64; 2] = [0.08, 0.04];
+/// A neighbour of a finding that is less sure than this may belong to it.
+const UNSURE: f32 = 0.4;
+const MOST_UNSURE_WORDS: usize = 3;
+/// So much speech that no word accounts for may hold an item.
+const UNEXPLAINED: f64 = 0.6;
+
+/// Applies [`Rules`] to the passages of one channel.
+pub struct Finder {
+    rules: Arc<Rules>,
+    history: Vec<Word>,
+    is_live: bool,
+}
+
+/// The longest that a word takes in slow speech.
+fn longest_duration(word: &Word) -> f64 {
+    let of = |letter: char| if letter.is_numeric() { 0.6 } else { 0.07 };
+    0.3 + word.text.chars().filter(|letter| letter.is_alphanumeric()).map(of).sum::<f64>()
+}
+
+fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
+    let found: Vec<_> = (0..words.len()).filter(|&at| marks[at].is_some()).collect();
+    for (at, step) in found.into_iter().flat_map(|at| [(at, -1), (at, 1)]) {
+        let outward =
+            (1..=MOST_UNSURE_WORDS as isize).map_while(|n| at.checked_add_signed(step * n));
+        for near in outward.take_while(|&n| words.get(n).is_some_and(|w| w.confidence < UNSURE)) {
+            marks[near].get_or_insert(Reason::Unsure);
+        }
+    }
+}
+
+/// The times of speech that lies outside every word.
+fn wordless(passage: &Passage) -> Vec<Finding> {
+    let mut left = passage.speech.clone();
+    passage.words.iter().for_each(|word| left[passage.frames(word.start, word.end)].fill(false));
+    let frames = (0..left.len()).filter(|&frame| left[frame]).map(|frame| Finding {
+        start: passage.time(frame),
+        end: passage.time(frame + 1),
+        reason: Reason::Unrecognized,
+    });
+    let mut stretches = merged(frames.collect());
+    stretches.retain(|stretch| stretch.end - stretch.start >= UNEXPLAINED);
+    stretches
+}
+
+impl Finder {
+    /// For a whole recording.
+    pub fn new(rules: Arc<Rules>) -> Self {
+        Self { rules, history: Vec::new(), is_live: false }
+    }
+
+    /// For a stream, in which a run may go on past what has been heard.
+    pub(crate) fn live(rules: Arc<Rules>) -> Self {
+        Self { is_live: true, ..Self::new(rules) }
+    }
+
+    /// What is found in the next passage. It may reach back into earlier ones.
+    pub fn read(&mut self, passage: &Passage) -> Result<Vec<Finding>, Error> {
+        let words = [&self.history[..], &passage.words[..]].concat();
+        let mut marks = self.rules.marks(&words, self.is_live)?;
+        let excess = |word: &Word| passage.spoken(word.start, word.end) - longest_duration(word);
+        for at in self.history.len()..words.len() {
+            let follows_finding = at > 0 && marks[at - 1].is_some_and(|reason| !reason.is_doubt());
+            if excess(&words[at]) > UNEXPLAINED / if follows_finding { 2.0 } else { 1.0 } {
+                marks[at].get_or_insert(Reason::Unrecognized);
+            }
+        }
+        mark_unsure_neighbours(&words, &mut marks);
+        let mut found = wordless(passage);
+        if passage.is_foreign {
+            found.push(Finding {
+                start: passage.start,
+                end: passage.until,
+                reason: Reason::Language,
+            });
+        }
+        for (at, word) in words.iter().enumerate() {
+            let Some(reason) = marks[at] else { continue };
+            let next = words.get(at + 1).filter(|_| marks[at + 1].is_some());
+            let next = next.filter(|next| next.start < word.end + LONGEST_PAUSE);
+            let end = next.map_or(word.end, |next| word.end.max(next.start));
+            // What the word before cannot account for may be the beginning.
+            let before = words[..at].last().filter(|before| excess(before) > 0.0);
+            let start = before.map_or(word.start, |before| {
+                word.start.min(before.start + longest_duration(before))
+            });
+            found.push(Finding { start, end, reason });
+        }
+        found.retain(|one| one.start < passage.until + OVERLAP);
+        for one in &mut found {
+            (one.start, one.end) = ((one.start - PADDING[0]).max(0.0), one.end + PADDING[1]);
+        }
+        self.history.extend(passage.settled().cloned());
+        self.history.drain(..self.history.len().saturating_sub(HISTORY));
+        Ok(merged(found))
+    }
+}
