@@ -39,6 +39,9 @@ pub trait Engine: Send {
         NonZeroUsize::MIN
     }
 
+    /// Takes up changed controls now, so that the next hop need not lock or allocate to do so.
+    fn catch_up(&mut self) {}
+
     /// Writes all of `output` from `input`, which is finite and bounded. Both are one hop long, or
     /// up to a [`batch`](Self::batch) of hops. Its memory must not grow, and it must not wait.
     fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError>;

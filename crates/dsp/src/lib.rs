@@ -18,9 +18,11 @@ mod simd;
 mod spectrum;
 mod stream;
 pub mod vocoder;
+mod watched;
 
 pub use block::resample_block;
 pub use engine::{Engine, EngineError, Timing};
 pub use keypad::KeyDetector;
 pub use simd::dot;
 pub use stream::{Converter, Stream, clean_sample};
+pub use watched::{Watched, Watcher};

@@ -60,6 +60,8 @@ pub struct LogMel {
 
 impl Default for LogMel {
     fn default() -> Self {
+        // Or the first frame would allocate.
+        let _ = (&*WINDOW, &*FILTERS);
         Self { history: History::new(WINDOW_LEN), fft: Fft::new(WINDOW_LEN), peak: FIRST_PEAK }
     }
 }

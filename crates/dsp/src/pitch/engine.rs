@@ -8,14 +8,14 @@ use super::interval::Interval;
 use super::low_cut::LowCut;
 use super::profile::Profiler;
 use super::shift::{Frame, OverlapAdd, PhaseVocoder, Retune, Scrambler, VoicedRenderer};
-use super::speaker::Speaker;
+use super::speaker::{Speaker, prepare_tables};
 use super::splicer::Splicer;
 use super::tracker::{Tracker, Voiced};
 use super::{Formants, Framing, PitchControls, PitchSettings, Shifter};
 use crate::highpass::HighPass;
 use crate::history::History;
 use crate::limiter::Limiter;
-use crate::{Engine, EngineError, KeyDetector, Timing};
+use crate::{Engine, EngineError, KeyDetector, Timing, Watcher};
 
 /// Fixed, so that equal input gives equal output. It is no secret.
 const SEED: u64 = 0x5eed;
@@ -24,7 +24,7 @@ const OFFSET_EDGE_HZ: f32 = 20.0;
 
 /// Moves a speaker's mean pitch to a target, at the stream's own rate.
 pub struct PitchEngine {
-    controls: Arc<PitchControls>,
+    settings: Watcher<PitchSettings>,
     shifter: Shifter,
     speaker: Speaker,
     signal: Option<SignalPath>,
@@ -51,9 +51,11 @@ struct SignalPath {
 impl PitchEngine {
     /// An engine that knows nothing of its speaker yet.
     pub fn new(controls: Arc<PitchControls>) -> Self {
+        let settings = Watcher::new(controls);
+        prepare_tables();
         Self {
-            shifter: controls.get().shifter,
-            controls,
+            shifter: settings.seen().shifter,
+            settings,
             speaker: Speaker::default(),
             signal: None,
         }
@@ -173,11 +175,16 @@ impl Engine for PitchEngine {
         })
     }
 
+    fn catch_up(&mut self) {
+        self.settings.catch_up();
+    }
+
     fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError> {
+        self.catch_up();
         let Some(signal) = &mut self.signal else {
             return Err(EngineError::Failed("the engine was not configured".into()));
         };
-        signal.process(input, &mut self.speaker, &self.controls.get(), output);
+        signal.process(input, &mut self.speaker, self.settings.seen(), output);
         Ok(())
     }
 

@@ -1,7 +1,6 @@
 //! What the user chooses, and how a running engine learns of a change.
 
 use std::ops::RangeInclusive;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The pitches that can be tracked, and asked for.
 pub const PITCH_RANGE_HZ: RangeInclusive<f32> = 60.0..=500.0;
@@ -54,21 +53,4 @@ impl Default for PitchSettings {
 }
 
 /// Settings that one thread changes while engines on another read them at each hop.
-#[derive(Debug, Default)]
-pub struct PitchControls(Mutex<PitchSettings>);
-
-impl PitchControls {
-    /// The settings as they stand.
-    pub fn get(&self) -> PitchSettings {
-        *self.lock()
-    }
-
-    /// Changes the settings.
-    pub fn update(&self, change: impl FnOnce(&mut PitchSettings)) {
-        change(&mut self.lock());
-    }
-
-    fn lock(&self) -> MutexGuard<'_, PitchSettings> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub type PitchControls = crate::Watched<PitchSettings>;

@@ -59,6 +59,11 @@ impl Stream {
         delay + bridge.as_ref().map_or(batch - 1, |bridge| bridge.longest_wait(batch))
     }
 
+    /// As [`Engine::catch_up`].
+    pub fn catch_up(&mut self) {
+        self.engine.catch_up();
+    }
+
     /// Takes samples of any value, and appends the output that they complete. It allocates only
     /// if `output` lacks room.
     pub fn push(&mut self, mut input: &[f32], output: &mut Vec<f32>) -> Result<(), EngineError> {

@@ -63,6 +63,7 @@ fn magnitudes(frame: &Frame, random: &mut fastrand::Rng) -> [f32; SPECTRUM_LEN] 
 
 impl GriffinLim {
     pub fn new() -> Self {
+        LazyLock::force(&WINDOW);
         let empty = OpenFrame { magnitudes: [0.0; _], samples: [0.0; _] };
         Self {
             fft: Fft::new(SIZE),

@@ -92,6 +92,7 @@ fn between(earlier: f32, later: f32, progress: f32) -> f32 {
 
 impl SourceFilter {
     pub fn new() -> Self {
+        LazyLock::force(&PULSE_TAPER);
         let mut fft = Fft::new(SIZE);
         let [earlier, later] = [(); 2].map(|()| Filter::new(&Frame::SILENT, &mut fft));
         let (sum, random) = ([0.0; _], fastrand::Rng::with_seed(NOISE_SEED));

@@ -11,6 +11,7 @@ use self::attention::Attention;
 pub use self::attention::Evidence;
 use self::centre::Centre;
 use self::timbre::Timbre;
+pub use self::tract::prepare_tables;
 use super::colour::Colour;
 use super::profile::{FRAMES_PER_PROFILE, Profile};
 use super::tracker::Voiced;

@@ -18,6 +18,11 @@ static COSINES: LazyLock<[[f64; BAND_POINTS]; ORDER + 1]> = LazyLock::new(|| {
     })
 });
 
+/// Spares the first hop the work, and the wait for another thread that is at it.
+pub fn prepare_tables() {
+    LazyLock::force(&COSINES);
+}
+
 /// The peak of an all-pole model of `power` that is nearest to `expected`. Both are in octaves.
 pub fn third_formant(power: &[f32], expected: f32) -> Option<f32> {
     let filter = whitening_filter(power.first_chunk()?);
