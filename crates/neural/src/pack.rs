@@ -1,6 +1,7 @@
 //! Model packs: a folder with a manifest and ONNX graphs.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -109,6 +110,14 @@ impl Pack {
         })
     }
 
+    /// A live pack's two files, for a host that has no file system.
+    pub fn from_bytes(manifest: &[u8], graph: Vec<u8>) -> Result<Self, PackError> {
+        let graph = Cell::new(graph);
+        Self::parse(manifest, MANIFEST_FILE.as_ref(), |name, record| {
+            checked_graph(graph.take(), name.into(), record).map(Bytes::from)
+        })
+    }
+
     /// Whether it runs in steps of 20 ms, at which the built-in back end is the faster one.
     pub fn is_live(&self) -> bool {
         matches!(self.contents, Contents::Live(..))
@@ -169,7 +178,10 @@ impl Pack {
 }
 
 fn read_graph(path: PathBuf, record: &FileRecord) -> Result<Vec<u8>, PackError> {
-    let graph = read(&path, MOST_MODEL_MIB)?;
+    checked_graph(read(&path, MOST_MODEL_MIB)?, path, record)
+}
+
+fn checked_graph(graph: Vec<u8>, path: PathBuf, record: &FileRecord) -> Result<Vec<u8>, PackError> {
     let (found, expected) = (graph.len() as u64, record.bytes);
     if found != expected {
         return Err(PackError::WrongSize { path, found, expected });

@@ -89,10 +89,14 @@ impl Engine for LiveEngine {
         self.batch
     }
 
-    fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError> {
+    fn catch_up(&mut self) {
         if self.choice.catch_up() {
             self.shaping = take_voice(&self.choice, &mut self.stepper);
         }
+    }
+
+    fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError> {
+        self.catch_up();
         let liveliness = self.stepper.model.manifest.rendering.intonation;
         let hops = input.as_chunks::<FRAME_LEN>().0.as_chunks::<FRAMES_A_STEP>().0;
         let mels = hops.iter().map(|hop| hop.each_ref().map(|frame| self.log_mel.push(frame)));
