@@ -65,6 +65,21 @@ impl Anonymizer {
         &self.session
     }
 
+    /// As [`Session::set`], but it does all the work now, and leaves none to `process`.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
+        self.session.set(name, value)?;
+        self.guarded(|this| {
+            this.voices.iter_mut().for_each(|voice| voice.stream.catch_up());
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// How many samples a frame has.
+    pub fn channels(&self) -> usize {
+        self.channels
+    }
+
     /// Takes all of `input`, writes the frames that are ready, and says how many those were.
     ///
     /// Frames that do not fit in `output` wait for the next call, whose `input` may be empty. As
@@ -171,6 +186,11 @@ impl Anonymizer {
     /// The cause of the failure, if there has been one.
     pub fn failure(&self) -> Option<&str> {
         self.failure.as_ref().map(|(cause, _)| cause.as_str())
+    }
+
+    /// Whether there has been a failure that `on_error` makes an error.
+    pub fn is_in_error(&self) -> bool {
+        matches!(self.failure, Some((_, OnError::Fail)))
     }
 
     fn status(&self) -> Result<(), Error> {

@@ -4,6 +4,7 @@
 mod anonymizer;
 mod downmix;
 mod error;
+mod fixed_delay;
 mod sample;
 mod session;
 pub mod setting;
@@ -12,6 +13,7 @@ mod settings;
 pub use anonymizer::{Anonymizer, CHANNELS, RATES_HZ};
 pub use downmix::Downmix;
 pub use error::Error;
+pub use fixed_delay::FixedDelay;
 pub use sample::Sample;
 pub use session::Session;
 pub use settings::{BACKENDS, ChannelMode, METHODS, Method, OnError, Settings};

@@ -52,12 +52,25 @@ impl Session {
                 ..Self::with_engines(&settings, pitch::MAX_HOLD, make_engine)
             });
         };
+        Self::of_pack(&settings, pack)
+    }
+
+    /// As [`new`](Self::new), with the contents of a live pack's `manifest.json` and `model.onnx`
+    /// in place of the pack that the settings name. It is for a host that has no file system.
+    pub fn with_pack(settings: &Settings, manifest: &[u8], graph: Vec<u8>) -> Result<Self, Error> {
+        let settings = settings.checked()?;
+        settings.find("model")?;
+        let pack = Pack::from_bytes(manifest, graph);
+        Self::of_pack(&settings, pack.map_err(|cause| Error::Pack(cause.to_string()))?)
+    }
+
+    fn of_pack(settings: &Settings, pack: Pack) -> Result<Self, Error> {
         let options = settings.live_options();
         let max_delay = pack.max_hold(options);
-        let neural = Neural::load(&settings, pack)?;
+        let neural = Neural::load(settings, pack)?;
         let (model, voice) = (Arc::clone(&neural.model), Arc::clone(&neural.voice));
         let make_engine = move |channel| model.engine(Arc::clone(&voice), channel, options);
-        Ok(Self { neural: Some(neural), ..Self::with_engines(&settings, max_delay, make_engine) })
+        Ok(Self { neural: Some(neural), ..Self::with_engines(settings, max_delay, make_engine) })
     }
 
     /// A session around engines of your own, which hide only as much as you make them hide.

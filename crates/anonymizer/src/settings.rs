@@ -170,6 +170,17 @@ impl Settings {
         Self { method, ..Self::default() }
     }
 
+    /// The defaults, changed by names and values as users type them, in any order.
+    pub fn from_pairs<'a>(
+        pairs: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Self, Error> {
+        let (method, others): (Vec<_>, Vec<_>) =
+            pairs.into_iter().partition(|&(name, _)| name == "method");
+        let mut settings = Self::default();
+        method.into_iter().chain(others).try_for_each(|(name, value)| settings.set(name, value))?;
+        Ok(settings)
+    }
+
     /// Changes a setting, given its name and value as users type them. Set `method` first, since it
     /// decides which others there are.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use speech_privacy_anonymizer::{Anonymizer, ChannelMode, Error, OnError, Session, Settings};
+use speech_privacy_anonymizer::{
+    Anonymizer, ChannelMode, Error, FixedDelay, OnError, Session, Settings,
+};
 use speech_privacy_dsp::{Engine, EngineError, Timing};
 
 const HOP: usize = 160;
@@ -95,6 +97,21 @@ fn frames_that_waited_for_room_are_dropped_by_a_failure_while_draining() {
         let mut output = [0.5; 1000];
         assert_eq!(anonymizer.drain(&mut output), Err(Error::Failed(cause.into())));
         assert_eq!(output, [0.0; 1000]);
+    }
+}
+
+#[test]
+fn a_fixed_delay_leaves_nothing_in_the_buffer_in_which_it_fails() {
+    for (fault, cause) in FAULTS {
+        for on_error in [OnError::Fail, OnError::Silence] {
+            let mut fixed = FixedDelay::new(failing(fault, on_error, 1));
+            for _ in 0..2 {
+                let mut buffer = [0.5; 4000];
+                fixed.process(&mut buffer);
+                assert_eq!((buffer, fixed.anonymizer().failure()), ([0.0; 4000], Some(cause)));
+            }
+            assert_eq!(fixed.anonymizer().is_in_error(), on_error == OnError::Fail);
+        }
     }
 }
 

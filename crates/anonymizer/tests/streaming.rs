@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use speech_privacy_anonymizer::{Anonymizer, ChannelMode, Method, Settings};
+use speech_privacy_anonymizer::{Anonymizer, ChannelMode, FixedDelay, Method, Settings};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -73,6 +73,24 @@ fn after_the_delay_every_buffer_is_full_and_process_does_not_allocate() {
         assert_eq!(ALLOCATIONS.get(), once_made);
         assert_eq!(anonymizer.drain(&mut output[done..]), Ok(lag / channels));
         assert!(output[lag..] == expected);
+    });
+}
+
+#[test]
+fn a_fixed_delay_gives_the_same_sound_later_and_in_place() {
+    let input = speech();
+    for_each_case(|make, channels| {
+        let (mut whole, mut expected) = (make(), vec![0; input.len()]);
+        let frames = whole.process(&input, &mut expected).unwrap();
+        whole.drain(&mut expected[frames * channels..]).unwrap();
+
+        let mut fixed = FixedDelay::new(make());
+        let silence = vec![0; fixed.delay() * channels];
+        let mut sound = [&input[..], &silence].concat();
+        let once_made = ALLOCATIONS.get();
+        sound.chunks_mut(1001 * channels).for_each(|buffer| fixed.process(buffer));
+        assert_eq!(ALLOCATIONS.get(), once_made);
+        assert!(sound == [silence, expected].concat());
     });
 }
 
