@@ -7,6 +7,8 @@
 mod aarch64;
 #[cfg(test)]
 mod tests;
+#[cfg(target_feature = "simd128")]
+mod wasm32;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
@@ -38,6 +40,8 @@ fn kernels(largest: u8) -> impl Iterator<Item = Kernel> {
         x86_64::avx2(largest),
         #[cfg(target_arch = "aarch64")]
         aarch64::neon(),
+        #[cfg(target_feature = "simd128")]
+        wasm32::simd128(),
         Some(portable as Kernel),
     ];
     kernels.into_iter().flatten()
