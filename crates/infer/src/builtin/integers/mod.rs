@@ -40,8 +40,6 @@ fn kernels(largest: u8) -> impl Iterator<Item = Kernel> {
         x86_64::avx2(largest),
         #[cfg(target_arch = "aarch64")]
         aarch64::neon(),
-        #[cfg(target_feature = "simd128")]
-        wasm32::simd128(),
         Some(portable as Kernel),
     ];
     kernels.into_iter().flatten()
@@ -91,6 +89,8 @@ impl Matrix {
         }
         let largest = weights.iter().fold(0, |most, w| w.cast_signed().unsigned_abs().max(most));
         let kernel = kernels(largest).next().expect("one is portable");
+        #[cfg(target_feature = "simd128")]
+        let kernel = wasm32::repack(&mut tiles, largest).unwrap_or(kernel);
         Ok(Self { depth, columns, tiles, column_sums, kernel })
     }
 }

@@ -1,36 +1,47 @@
 //! The kernel for WebAssembly, in the SIMD instructions that every current browser has.
+//!
+//! None of them multiplies bytes, and widening bytes costs as much as the products. So the weights
+//! of two rows share a lane, as `128 odd + (even + 64)`. A shift gives `odd`, and
+//! `lane x + odd (y - 128 x)` is `(even + 64) x + odd y`.
 
 use std::arch::wasm32::*;
 
-use bytemuck::{must_cast, must_cast_ref};
+use bytemuck::{must_cast, must_cast_ref, must_cast_slice_mut};
 
 use super::{Kernel, Quad, Sums, Tile, WIDTH};
 
-/// The columns that are summed together. More would not fit in the registers of x86-64.
-const HALF: usize = WIDTH / 2;
+const BITS: u32 = 7;
+const BIAS: u8 = 1 << (BITS - 1);
 
-pub fn simd128() -> Option<Kernel> {
+/// If the weights fit, it rewrites the tiles for the kernel that it gives.
+pub fn repack(tiles: &mut [Tile], largest: u8) -> Option<Kernel> {
+    if largest >= BIAS {
+        return None;
+    }
+    for lane in must_cast_slice_mut::<_, [i8; 2]>(tiles) {
+        let [even, odd] = lane.map(i16::from);
+        *lane = must_cast((odd << BITS) + even + i16::from(BIAS));
+    }
     Some(|panel, rows, sums| {
         for (row, sums) in rows.chunks_exact(panel.len()).zip(sums) {
-            *sums = must_cast::<_, Sums>([0, 1].map(|half| half_row(panel, row, half)));
+            *sums = multiply(panel, row);
         }
     })
 }
 
-/// No instruction multiplies bytes and adds them up, so both sides are widened.
-#[inline(always)]
-fn half_row(panel: &[Tile], row: &[Quad], half: usize) -> [i32; HALF] {
-    // Each column has two lanes.
-    let mut pairs = [i32x4_splat(0); HALF / 2];
+fn multiply(panel: &[Tile], row: &[Quad]) -> Sums {
+    let evens = row.iter().map(|&quad| u32::from_le_bytes(quad));
+    let evens: u32 = evens.map(|quad| (quad & 0xff) + (quad >> 16 & 0xff)).sum();
+    let mut sums = [u32x4_splat((evens * u32::from(BIAS)).wrapping_neg()); WIDTH / 4];
     for (tile, &quad) in panel.iter().zip(row) {
-        let levels = u16x8_extend_low_u8x16(u32x4_splat(u32::from_le_bytes(quad)));
-        let weights: &[[[i8; 8]; HALF / 2]; 2] = must_cast_ref(tile);
-        for (pair, weights) in pairs.iter_mut().zip(&weights[half]) {
-            // SAFETY: it reads eight bytes, at any alignment.
-            let weights = unsafe { i16x8_load_extend_i8x8(weights.as_ptr()) };
-            *pair = i32x4_add(*pair, i32x4_dot_i16x8(weights, levels));
+        let levels = u32x4_splat(u32::from_le_bytes(quad));
+        let x = v128_and(levels, u16x8_splat(0xff));
+        let rest = i16x8_sub(u16x8_shr(levels, 8), i16x8_shl(x, BITS));
+        let lanes: &[v128; WIDTH / 4] = must_cast_ref(tile);
+        for (sum, &lanes) in sums.iter_mut().zip(lanes) {
+            *sum = i32x4_add(*sum, i32x4_dot_i16x8(lanes, x));
+            *sum = i32x4_add(*sum, i32x4_dot_i16x8(i16x8_shr(lanes, BITS), rest));
         }
     }
-    let lanes: [[i32; 2]; HALF] = must_cast(pairs);
-    lanes.map(|[one, other]| one + other)
+    must_cast(sums)
 }
