@@ -5,7 +5,10 @@ project('gst-speech-privacy',
   default_options: ['buildtype=release'],
 )
 
-dependency('gstreamer-audio-1.0', version: '>= 1.20')
+has_plugin = get_option('plugin').allowed()
+if has_plugin
+  dependency('gstreamer-audio-1.0', version: '>= 1.20')
+endif
 cargo = find_program('cargo', version: '>= 1.94')
 datadir = get_option('datadir')
 
@@ -16,24 +19,44 @@ foreach part : ['vae', 'gan', 'studio', 'onnxruntime', 'rten']
   has_all_parts = has_all_parts and part in parts
 endforeach
 has_text = get_option('text').allowed()
-has_command = get_option('command').require(has_all_parts, error_message: 'it needs -Dneural=enabled, with all its parts').allowed()
+command = get_option('command').require(has_all_parts, error_message: 'it needs -Dneural=enabled, with all its parts')
+has_command = command.require(has_plugin, error_message: 'it needs -Dplugin=enabled').allowed()
+has_library = get_option('library').disable_auto_if(has_plugin and not has_all_parts).allowed()
+if not (has_plugin or has_library)
+  error('With -Dplugin=disabled and -Dlibrary=disabled, there is nothing to build')
+endif
+
+outputs = []
+places = []
+packages = []
+if has_plugin
+  outputs += 'libgstspeechprivacy.so'
+  places += get_option('libdir') / 'gstreamer-1.0'
+  packages += 'gst-plugin-speechprivacy'
+endif
+if has_command
+  outputs += 'speech-privacy'
+  places += get_option('bindir')
+endif
+if has_library
+  outputs += 'libspeechprivacy.so.0'
+  places += get_option('libdir')
+  packages += 'speech-privacy-c'
+  subdir('bindings/c')
+endif
 
 # With every part on, this is just what `cargo build --release` builds, and shares its work.
 cargo_options = []
 if not (has_text and has_command)
-  cargo_options += ['--no-default-features', '--package', 'gst-plugin-speechprivacy']
-  foreach part : parts
-    cargo_options += ['--features', 'gst-plugin-speechprivacy/' + part]
+  cargo_options += '--no-default-features'
+  foreach package : packages
+    cargo_options += ['--package', package]
+    foreach part : parts
+      cargo_options += ['--features', package + '/' + part]
+    endforeach
   endforeach
-  cargo_options += has_text ? ['--features', 'gst-plugin-speechprivacy/text'] : []
+  cargo_options += has_text and has_plugin ? ['--features', 'gst-plugin-speechprivacy/text'] : []
   cargo_options += has_command ? ['--package', 'speech-privacy', '--features', 'speech-privacy/models'] : []
-endif
-
-outputs = ['libgstspeechprivacy.so']
-places = [get_option('libdir') / 'gstreamer-1.0']
-if has_command
-  outputs += 'speech-privacy'
-  places += get_option('bindir')
 endif
 
 if meson.is_cross_build() and get_option('rust-target') == ''

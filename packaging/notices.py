@@ -1,7 +1,11 @@
-"""Prints the licences of the crates that are linked into the plugin and the command."""
+"""Prints the licences of the crates that are linked into what is shipped.
+
+Arguments choose another package or target, as for `cargo tree`.
+"""
 
 import json
 import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,7 +18,7 @@ def _cargo(*arguments: str) -> str:
 
 
 def main() -> None:
-    tree = _cargo("tree", "--edges", "normal,no-proc-macro", "--prefix", "none")
+    tree = _cargo("tree", "--edges", "normal,no-proc-macro", "--prefix", "none", *sys.argv[1:])
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     metadata = _cargo("metadata", "--format-version", "1", "--filter-platform", "host-tuple")
     users: defaultdict[str, list[str]] = defaultdict(list)
