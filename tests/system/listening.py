@@ -28,6 +28,10 @@ def semitones_from(voice, samples):
     return abs(12 * np.log2(np.median(hertz[hertz > 0]) / VOICES_HZ[voice]))
 
 
+def nearest_voice(samples):
+    return min(VOICES_HZ, key=lambda voice: semitones_from(voice, samples))
+
+
 def likeness(one, other):
     clips = [speaker.speech_mels(samples) for samples in (one, other)]
     return np.dot(*speaker.embed_mels(speaker.pretrained_encoder(), clips))

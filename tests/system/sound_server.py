@@ -41,7 +41,7 @@ def _answers():
     return subprocess.run(["pactl", "info"], **QUIET).returncode == 0
 
 
-def _environment():
+def environment():
     """Lets the servers find what was unpacked."""
     found = {name: str(path) for name, place in PLACES.items() for path in UNPACKED.glob(place)}
     places = ("lib/*-linux-*", "lib/*/pulseaudio", PLACES["PULSE_DLPATH"])
@@ -50,10 +50,10 @@ def _environment():
     return os.environ | found | paths
 
 
-def _start_wireplumber(start, folder, environment):
+def _start_wireplumber(start, folder, variables):
     """Without the parts that would take a card from the desktop."""
     settings = folder / "wireplumber"
-    shipped = environment.get("WIREPLUMBER_DATA_DIR", "/usr/share/wireplumber")
+    shipped = variables.get("WIREPLUMBER_DATA_DIR", "/usr/share/wireplumber")
     shutil.copytree(shipped, settings)
     options = ["--profile=policy"]
     if (settings / "main.lua.d").exists():
@@ -70,7 +70,7 @@ def _start_wireplumber(start, folder, environment):
         "wireplumber",
         *options,
     )
-    wait_until(lambda: '"default"' in run("pw-cli", "ls", "Metadata", env=environment))
+    wait_until(lambda: '"default"' in run("pw-cli", "ls", "Metadata", env=variables))
 
 
 def names(kind):
@@ -81,21 +81,21 @@ def names(kind):
 @contextlib.contextmanager
 def serving(kind, folder):
     """The environment must already point into `folder`."""
-    environment = _environment()
+    variables = environment()
     with contextlib.ExitStack() as stack:
 
         def start(*words):
-            stack.enter_context(running(*words, env=environment, **QUIET))
+            stack.enter_context(running(*words, env=variables, **QUIET))
 
         if kind == "pulseaudio":
             modules = ["-L", "module-native-protocol-unix", "-L", "module-stream-restore"]
-            search = f"--dl-search-path={environment.get('PULSE_DLPATH')}"
-            options = [search] if "PULSE_DLPATH" in environment else []
+            search = f"--dl-search-path={variables.get('PULSE_DLPATH')}"
+            options = [search] if "PULSE_DLPATH" in variables else []
             start("pulseaudio", "-n", "--exit-idle-time=-1", *options, *modules)
         else:
             start("pipewire")
             wait_until((folder / "pipewire-0").exists)
-            _start_wireplumber(start, folder, environment)
+            _start_wireplumber(start, folder, variables)
             start("pipewire", "-c", "pipewire-pulse.conf")
         rewinds = "norewinds=1" if kind == "pulseaudio" else ""
         wait_until(_answers)

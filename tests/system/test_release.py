@@ -29,6 +29,14 @@ def test_the_deb_runs_in_a_clean_root(speech, tmp_path):
     assert_said_again(speech, read(root / "vaeanonymize.wav"))
     assert_said_again(speech, read(root / "gananonymize.wav"))
     assert "ok     plugin" in run(*inside, "speech-privacy", "doctor")
+    assert "libspeechprivacy.so.0 " in run(*inside, "ldconfig", "--print-cache")
+    (description,) = root.glob("usr/lib/*/pkgconfig/speechprivacy.pc")
+    flags = run(
+        "pkg-config", f"--define-variable=prefix={root}/usr", "--cflags", "--libs", description
+    )
+    run("cc", Path(__file__).with_name("hosts") / "misuse.c", *flags.split(), "-o", root / "misuse")
+    run(*inside, "/misuse")
+    assert "vaeanonymize" in run("analyseplugin", root / "usr/lib/ladspa/speechprivacy.so")
 
 
 @pytest.mark.rebuilds
