@@ -84,8 +84,11 @@ def anonymize(
 ) -> NDArray[_Sample]:
     """Gives a whole recording in another voice, with the same shape and type."""
     anonymizer = Anonymizer(rate, _channels_of(samples), **settings)
-    pieces = np.array_split(samples, 1 + len(samples) // _PIECE_FRAMES)
-    return np.concatenate([*map(anonymizer.process, pieces), anonymizer.drain()])
+    starts = range(0, max(len(samples), 1), _PIECE_FRAMES)
+    pieces: list[NDArray[Any]] = [
+        anonymizer.process(samples[start : start + _PIECE_FRAMES]) for start in starts
+    ]
+    return np.concatenate([*pieces, anonymizer.drain()])
 
 
 def _channels_of(samples: object) -> int:

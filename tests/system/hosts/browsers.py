@@ -59,7 +59,9 @@ def site(package, folder):
     """Its root uses the package with no bundler, and readme/ is the README's example, bundled."""
     (folder / "package.json").write_text('{"type": "module"}')
     run("npm", "install", "--no-audit", "--no-fund", package, cwd=folder)
-    (folder / "example.js").write_text(example("web", "js") + "window.call = call;")
+    (folder / "example.js").write_text(
+        example("web", "js") + "Object.assign(window, { stream, track, call });"
+    )
     (folder / "index.html").write_text('<script type="module" src="example.js"></script>')
     run(WEB / "node_modules/.bin/vite", "build", "--base=./", "--outDir=readme", cwd=folder)
     (folder / "index.html").write_text('<script type="module" src="harness.js"></script>')

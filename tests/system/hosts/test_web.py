@@ -35,7 +35,7 @@ def _dropouts(heard):
     return np.flatnonzero(quiet & (level[: len(quiet)] > 0.02)) * 32 / RATE
 
 
-def test_a_call_carries_the_pseudo_voice_for_a_minute(page, site, speech):
+def test_a_call_carries_the_pseudo_voice_for_a_minute(page, site):
     caller, callee = browsers.call(page.context, site[1])
     assert not caller.evaluate("crossOriginIsolated")
     # The jitter buffer finds its depth first.
@@ -43,12 +43,14 @@ def test_a_call_carries_the_pseudo_voice_for_a_minute(page, site, speech):
     before = callee.evaluate("harness.reception()")
     caller.evaluate(
         """async seconds => {
-          window.sent = (await import("/harness.js")).record(call.getSenders()[0].track, seconds);
+          const { record } = await import("/harness.js");
+          const tracks = [stream.getTracks()[0], track];
+          window.both = Promise.all(tracks.map(one => record(one, seconds)));
         }""",
         CALL_SECONDS,
     )
     heard = _record(callee, "harness.heard()", CALL_SECONDS)
-    sent = _samples(*caller.evaluate("sent"))
+    said, sent = (_samples(*one) for one in caller.evaluate("both"))
     after = callee.evaluate("harness.reception()")
     counts = ("totalSamplesReceived", "concealedSamples", "packetsLost")
     received, concealed, lost = (after[name] - before[name] for name in counts)
@@ -56,17 +58,12 @@ def test_a_call_carries_the_pseudo_voice_for_a_minute(page, site, speech):
     assert received > 0.99 * 48_000 * CALL_SECONDS and (concealed, lost) == (0, 0)
     assert not _dropouts(sent).size and not _dropouts(heard).size
     # The model would smooth over a gap in its input, but all that follows would be late.
-    last = (len(sent) // len(speech) - 1) * len(speech)
-    slip_ms = delay_and_match(sent[: len(speech)], sent[last : last + len(speech)])[0]
-    print(f"The last repeat is {slip_ms} ms late")
-    assert abs(slip_ms) < 8
-
-    # The microphone repeats its file, and every repeat must be there.
-    first = delay_and_match(speech, heard[: 2 * len(speech)])[0] * RATE // 1000 % len(speech)
-    starts = range(first, len(heard) - len(speech), len(speech))
-    assert len(starts) >= CALL_SECONDS * RATE // len(speech) - 1
-    for start in starts:
-        assert_said_again(speech, heard[start : start + len(speech)])
+    parts = [np.array_split(one[: CALL_SECONDS * RATE], 6) for one in (said, sent, heard)]
+    delays_ms = [int(delay_and_match(*pair)[0]) for pair in zip(parts[0], parts[1], strict=True)]
+    print("From the microphone to the track, ms:", delays_ms)
+    assert np.ptp(delays_ms) < 8
+    for pair in zip(parts[0], parts[2], strict=True):
+        assert_said_again(*pair)
 
     loudest = np.abs(heard).argmax()
     planted = np.concatenate([heard[:loudest], np.zeros(RATE // 100), heard[loudest:]])
