@@ -20,20 +20,25 @@ export async function render({ samples, sampleRate, numberOfChannels, options })
   return toText(channels.map((n) => result.getChannelData(n)));
 }
 
-/** The first channel, as the track delivers it. An AudioContext's own clock would add gaps. */
+/**
+ * The first channel, as the track delivers it: an AudioContext's own clock would add gaps.
+ * It gives a function that encodes it, since that work would disturb a call that is still measured.
+ */
 export async function record(track, seconds) {
   const reader = new MediaStreamTrackProcessor({ track, maxBufferSize: 10000 }).readable.getReader();
   const parts = [];
-  for (let frames = 0; ; ) {
+  for (let frames = 0, first; ; ) {
     const { value } = await reader.read();
-    const { sampleRate, numberOfFrames } = value;
+    const { sampleRate, numberOfFrames, timestamp } = value;
+    first ??= timestamp;
+    const missedMs = (timestamp - first) / 1000 - (1000 * frames) / sampleRate;
     parts.push(new Float32Array(numberOfFrames));
     value.copyTo(parts.at(-1), { planeIndex: 0, format: "f32-planar" });
     value.close();
     frames += numberOfFrames;
     if (frames >= seconds * sampleRate) {
       await reader.cancel();
-      return [await toText(parts), sampleRate];
+      return async () => [await toText(parts), sampleRate, missedMs];
     }
   }
 }
@@ -51,6 +56,8 @@ export async function describe(call) {
 export async function answer(offer) {
   window.call = new RTCPeerConnection();
   await call.setRemoteDescription(offer);
+  // As on a real network, packets may be late. That is not what is tested.
+  call.getReceivers()[0].jitterBufferTarget = 300;
   // Chromium decodes a remote track only while an element plays it.
   window.player = Object.assign(new Audio(), { srcObject: new MediaStream([heard()]), autoplay: true });
   return describe(call);

@@ -20,12 +20,12 @@ START = """async options => {
 }"""
 
 
-def _samples(text, rate):
+def _samples(text, rate, _missed_ms):
     return resample(browsers.from_text(text), rate, RATE)
 
 
 def _record(page, track, seconds):
-    return _samples(*page.evaluate(f"harness.record({track}, {seconds})"))
+    return _samples(*page.evaluate(f"harness.record({track}, {seconds}).then(text => text())"))
 
 
 def _dropouts(heard):
@@ -49,9 +49,13 @@ def test_a_call_carries_the_pseudo_voice_for_a_minute(page, site):
         }""",
         CALL_SECONDS,
     )
-    heard = _record(callee, "harness.heard()", CALL_SECONDS)
-    said, sent = (_samples(*one) for one in caller.evaluate("both"))
+    callee.evaluate(
+        "async seconds => { window.text = await harness.record(harness.heard(), seconds); }",
+        CALL_SECONDS,
+    )
     after = callee.evaluate("harness.reception()")
+    both = caller.evaluate("both.then(texts => Promise.all(texts.map(text => text())))")
+    said, sent, heard = (_samples(*one) for one in (*both, callee.evaluate("text()")))
     counts = ("totalSamplesReceived", "concealedSamples", "packetsLost")
     received, concealed, lost = (after[name] - before[name] for name in counts)
     print(f"{received} samples, {concealed} concealed, {lost} packets lost")
@@ -60,8 +64,10 @@ def test_a_call_carries_the_pseudo_voice_for_a_minute(page, site):
     # The model would smooth over a gap in its input, but all that follows would be late.
     parts = [np.array_split(one[: CALL_SECONDS * RATE], 6) for one in (said, sent, heard)]
     delays_ms = [int(delay_and_match(*pair)[0]) for pair in zip(parts[0], parts[1], strict=True)]
-    print("From the microphone to the track, ms:", delays_ms)
-    assert np.ptp(delays_ms) < 8
+    # On a busy machine, the fake microphone itself skips a turn now and then.
+    missed_ms = abs(both[0][2])
+    print(f"Delays of {delays_ms} ms, and the microphone missed {missed_ms:.0f} ms")
+    assert np.ptp(delays_ms) < 8 + missed_ms
     for pair in zip(parts[0], parts[2], strict=True):
         assert_said_again(*pair)
 
