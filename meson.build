@@ -19,6 +19,8 @@ foreach part : ['vae', 'gan', 'studio', 'onnxruntime', 'rten']
   has_all_parts = has_all_parts and part in parts
 endforeach
 has_text = get_option('text').allowed()
+has_runtime = 'rten' in parts or 'onnxruntime' in parts
+has_redact = get_option('redact').require(has_runtime, error_message: 'it needs the neural part rten or onnxruntime').allowed()
 command = get_option('command').require(has_all_parts, error_message: 'it needs -Dneural=enabled, with all its parts')
 has_command = command.require(has_plugin, error_message: 'it needs -Dplugin=enabled').allowed()
 has_library = get_option('library').disable_auto_if(has_plugin and not has_all_parts).allowed()
@@ -47,7 +49,7 @@ endif
 
 # With every part on, this is just what `cargo build --release` builds, and shares its work.
 cargo_options = []
-if not (has_text and has_command)
+if not (has_text and has_redact and has_command)
   cargo_options += '--no-default-features'
   foreach package : packages
     cargo_options += ['--package', package]
@@ -56,6 +58,8 @@ if not (has_text and has_command)
     endforeach
   endforeach
   cargo_options += has_text and has_plugin ? ['--features', 'gst-plugin-speechprivacy/text'] : []
+  cargo_options += has_redact and has_plugin ? ['--features', 'gst-plugin-speechprivacy/redact'] : []
+  cargo_options += has_command and has_text ? ['--features', 'speech-privacy/text'] : []
   cargo_options += has_command ? ['--package', 'speech-privacy', '--features', 'speech-privacy/models'] : []
 endif
 

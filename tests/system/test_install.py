@@ -15,8 +15,9 @@ VAE_BYTES = (ROOT / "models/vae/model.onnx").stat().st_size
 
 
 def _install(folder, variables, *options):
-    run("meson", "setup", "--prefix=/usr", "--libdir=lib", *options, folder / "build", ROOT)
     variables = os.environ | variables | {"DESTDIR": str(folder / "tree")}
+    places = ["--prefix=/usr", "--libdir=lib"]
+    run("meson", "setup", *places, *options, folder / "build", ROOT, env=variables)
     run("meson", "install", "-C", folder / "build", env=variables)
     return folder / "tree/usr"
 
@@ -31,7 +32,7 @@ def _elements(plugin, folder):
 def test_meson_installs_everything_under_destdir(tmp_path):
     usr = _install(tmp_path, SHARED_WORK)
     elements = _elements(usr / "lib/gstreamer-1.0" / PLUGIN, tmp_path)
-    assert elements == {*AUDIO_ELEMENTS, "ldptextembed"}
+    assert elements == {*AUDIO_ELEMENTS, "ldptextembed", "speechredact"}
     pack = usr / "share/gst-speech-privacy/packs/gan"
     run(usr / "bin/speech-privacy", "anonymize", MAN, tmp_path / "out.wav", f"--set=model={pack}")
     page = run("man", "--local-file", usr / "share/man/man1/speech-privacy.1")
@@ -66,6 +67,19 @@ def test_a_part_alone_is_small_and_links_only_the_platform(choice, elements, mos
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", plugin))
     platform = r"libgst(reamer|base|audio)-|libg(lib|object)-|lib(c|m|gcc_s)\.so|ld-linux"
     assert needed and all(re.match(platform, library) for library in needed), needed
+
+
+def test_the_c_library_alone_needs_no_gstreamer(tmp_path):
+    variables = {"CARGO_TARGET_DIR": str(ROOT / "target/small"), "PKG_CONFIG_LIBDIR": "/nowhere"}
+    options = ["-Dplugin=disabled", "-Dneural-parts=vae", "-Dpacks=disabled", "--strip"]
+    usr = _install(tmp_path, variables, *options)
+    assert {path.name for path in usr.rglob("*.so*")} == {
+        "libspeechprivacy.so.0",
+        "libspeechprivacy.so",
+        "speechprivacy.so",
+    }
+    listed = run("analyseplugin", "-l", usr / "lib/ladspa/speechprivacy.so")
+    assert re.findall(r"^\w+", listed, re.MULTILINE) == ["vaeanonymize", "pitchstandardize"]
 
 
 def test_the_command_is_refused_without_the_neural_part(tmp_path):
