@@ -24,6 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--data", type=Path, required=True, help="the folder that holds the config's corpora")
     add("--work", type=Path, default=Path("runs"), help="for labels, checkpoints and packs (runs)")
     add("--from-pack", type=Path, help="a pack of this config, to go on from where it stopped")
+    add("--teacher", type=Path, help="the config's teacher, if it has been trained before")
     add("--set", action="append", default=[], metavar="SETTING=VALUE", help="changes a setting")
     add("--only", choices=("label", "teacher", "pack"), help="does this alone")
     add("--device", default="auto", help="cpu, cuda, or auto")
@@ -44,7 +45,9 @@ def _run(options: argparse.Namespace) -> None:
     torch.set_num_threads(options.jobs)
     torch.set_flush_denormal(True)
     config, device = read_config(options.config, options.set), _device(options.device)
-    material = Material(config, options.data, options.work, options.from_pack, device, options.jobs)
+    material = Material(
+        config, options.data, options.work, options.from_pack, device, options.jobs, options.teacher
+    )
     recipe = Recipe(config, material, run_folder(options.work, options.config))
     if options.only == "label":
         material.label(config.data.hours)

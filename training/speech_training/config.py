@@ -62,6 +62,7 @@ class Start:
     weights: str
     fresh: tuple[str, ...] = ()  # They start anew. A fresh encoder layer starts as the identity.
     dropped: tuple[str, ...] = ()
+    decoder: str = ""  # A config or pack to take the decoder from. The bottleneck is fitted to it.
 
 
 @dataclass(frozen=True)
@@ -178,17 +179,22 @@ class Rendering:
 
 @dataclass(frozen=True)
 class ClassNormSettings:
-    """It takes no part in training, and is fitted whenever a pack is written."""
-
     classes: tuple[int, ...] = ()  # The size of each set of classes. With none, there is no norm.
-    rates: tuple[float, ...] = ()  # How fast each set learns a speaker's offsets.
-    kept_share: float = 1  # Of what is left of a step beyond its classes' usual value.
-    minutes: float = 10  # Of speech to fit it on.
+    rates: tuple[float, ...] = ()  # How fast each set learns a speaker.
 
     def __post_init__(self) -> None:
         _require(len(self.classes) == len(self.rates), "each set of classes needs one rate")
-        _require(min((*self.classes, self.minutes)) > 0, "an amount is zero")
+        _require(all(self.classes), "a set has no classes")
         _require(sum(self.rates) <= 1, "rates that sum to over 1 overshoot")
+
+
+@dataclass(frozen=True)
+class Norms:
+    """They learn a stream's speaker, and are fitted whenever a pack is written, not trained."""
+
+    content: ClassNormSettings = ClassNormSettings()  # Takes offsets off the content code.
+    usage: ClassNormSettings = ClassNormSettings()  # Then evens out the use of its classes.
+    frames: ClassNormSettings = ClassNormSettings()  # Takes offsets off the voice frames.
 
 
 @dataclass(frozen=True)
@@ -197,22 +203,24 @@ class Config:
     start: Start
     data: Data
     teacher: TeacherSettings
-    stages: tuple[Stage, ...]
+    stages: tuple[Stage, ...] = ()
     shape: Shape = Shape()
     rendering: Rendering = Rendering()
-    class_norm: ClassNormSettings = ClassNormSettings()
+    norms: Norms = Norms()
     credits: tuple[str, ...] = ()  # For the manifest.
     seed: int = 1
 
     def __post_init__(self) -> None:
         names = [stage.name for stage in self.stages]
-        _require(0 < len(names) == len(set(names)), "it needs stages, each with its own name")
+        _require(len(names) == len(set(names)), "each stage needs its own name")
+        is_graft = bool(self.start.decoder) and not self.start.fresh
+        _require(bool(names) or is_graft, "it needs stages, unless it only takes a decoder")
         ours, theirs = ((one.bottleneck, one.units) for one in (self.shape, self.teacher))
         _require(
             not self.shape.units or ours == theirs, "the shape's codebook is not the teacher's"
         )
         if self.kind == "studio":
-            _require(not self.class_norm.classes, "a studio pack has no class_norm")
+            _require(self.norms == Norms(), "a studio pack has no norms")
             read = self.teacher.encoder, self.teacher.layer, self.teacher.units
             _require(read == STUDIO_TEACHER, f"a studio pack's teacher is {STUDIO_TEACHER}")
 

@@ -22,6 +22,8 @@ from .plots import plot_losses
 from .teacher_training import train_teacher
 from .timing import STEP
 
+FITTING_SECONDS = 1200
+
 
 class Material:
     def __init__(
@@ -32,7 +34,11 @@ class Material:
         pack: Path | None,
         device: torch.device,
         jobs: int,
+        teacher: Path | None = None,
     ) -> None:
+        if teacher and read_teacher(teacher).settings != config.teacher:
+            raise TrainingError(f"{teacher} was trained with other settings than the config's")
+        self.given_teacher = teacher
         self.config, self.data, self.pack, self.device, self.jobs = config, data, pack, device, jobs
         # Configs whose teachers read the same layer share their labels.
         self.folder = work / f"{Path(config.teacher.encoder).name}-{config.teacher.layer}"
@@ -58,8 +64,9 @@ class Material:
         return Surroundings(noises, rooms)
 
     @cached_property
-    def class_norm_mels(self) -> list[Tensor]:
-        clips = labelling.sample(self.corpora, 60 * self.config.class_norm.minutes)
+    def clean_mels(self) -> list[Tensor]:
+        """For the parts that are fitted in one go."""
+        clips = labelling.sample(self.corpora, FITTING_SECONDS)
         steps = (torch.from_numpy(clip[: len(clip) // STEP * STEP] / 2) for clip in clips)
         return [log_mels(power_spectra(samples))[None] for samples in steps]
 
@@ -92,7 +99,8 @@ class Material:
     @cached_property
     def teacher_path(self) -> Path:
         """A pack that the run goes on from has it, unless its settings have changed."""
-        settings, kept = self.config.teacher, self.pack and self.pack / TEACHER_FILE
+        settings = self.config.teacher
+        kept = self.given_teacher or (self.pack and self.pack / TEACHER_FILE)
         if kept and kept.exists() and read_teacher(kept).settings == settings:
             return kept
         return self.folder / f"teacher-{digest_of(asdict(settings))[:12]}.safetensors"

@@ -12,7 +12,7 @@ from speech_eval.cache import progress, write_whole
 
 from . import start
 from .checkpoints import load_checkpoint, save_checkpoint
-from .config import Config, Stage, Start
+from .config import Config, Norms, Stage, Start
 from .data.batches import Batch, Batches, Needs
 from .errors import TrainingError
 from .export.live_pack import STUDENTS, read_student, write_live_pack
@@ -37,7 +37,7 @@ SAMPLE_BATCHES = 16
 
 def _as_trained(pack: Path) -> Student:
     student = read_student(pack)
-    student.class_norm = None
+    student.add_norms(Norms())
     return student
 
 
@@ -121,6 +121,12 @@ class Recipe:
         lacks_units = not weights or "codebook" in first.fresh
         if isinstance(model, Student) and model.codebook and lacks_units:
             start.take_codebook(model, self.material.teacher, self._samples(), weights)
+        if first.decoder:
+            other = _as_trained(self._pack_of(first.decoder)).to(self.material.device)
+            if not isinstance(model, Student) or other.shape != model.shape:
+                raise TrainingError(f"start.decoder: {first.decoder} has another shape")
+            clips = [mels.to(self.material.device) for mels in self.material.clean_mels]
+            start.take_decoder(model, other, clips)
 
     def _resume(self) -> None:
         saved = load_checkpoint(self.checkpoint)
@@ -195,8 +201,8 @@ class Recipe:
         if isinstance(model, Translator):
             self.studio_packs.write(model, self.pack, config.credits, training)
         else:
-            if config.class_norm.classes:
-                model.fit_class_norm(config.class_norm, self.material.class_norm_mels)
+            if config.norms != Norms():
+                model.fit_norms(config.norms, self.material.clean_mels)
             write_live_pack(model, config.rendering, self.pack, config.credits, training)
         if (teacher := self.material.teacher_path).exists():
             write_whole(self.pack / TEACHER_FILE, teacher.read_bytes())

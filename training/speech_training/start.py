@@ -111,6 +111,17 @@ def teacher_weights(teacher: Teacher) -> Weights:
 
 
 @torch.no_grad()
+def take_decoder(student: Student, other: Student, clips: Sequence[Tensor]) -> None:
+    """Fits the bottleneck on log-mels, so the decoder gets about what its own encoder gave it."""
+    ours, theirs = (
+        torch.cat([model.eval().encode(mels).normed[0] for mels in clips])
+        for model in (student, other)
+    )
+    student.bottleneck = fitted_linear(ours, other.bottleneck(theirs))
+    student.decoder, student.donor_codes = other.decoder, other.donor_codes
+
+
+@torch.no_grad()
 def take_codebook(
     student: Student, teacher: Teacher, batches: Iterable[Batch], before: Weights
 ) -> None:

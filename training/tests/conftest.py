@@ -17,6 +17,7 @@ from speech_training.losses.objective import LOSSES
 
 ROOT = Path(__file__).parents[2]
 SHIPPED, SHIPPED_GAN, SHIPPED_STUDIO = (ROOT / "models" / kind for kind in ("vae", "gan", "studio"))
+SHIPPED_TEACHER = ROOT / "training/teacher.safetensors"
 TINY, CONFIGS = Path(__file__).with_name("tiny.toml"), ROOT / "training/configs"
 BLEND = torch.tensor([[0.6, 0.4]])
 EVERY_LOSS = (

@@ -3,37 +3,47 @@ from dataclasses import asdict, replace
 
 import pytest
 import torch
-from conftest import CONFIGS, ROOT, TINY, mels_of
+from conftest import CONFIGS, ROOT, SHIPPED_TEACHER, TINY, mels_of
 
 from speech_training import start
-from speech_training.config import Rendering, Shape, from_table, read_config
+from speech_training.config import Norms, Rendering, Shape, from_table, read_config
 from speech_training.errors import TrainingError
 from speech_training.export.live_pack import STUDENTS
-from speech_training.export.teacher_file import TEACHER_FILE, read_teacher
+from speech_training.export.teacher_file import read_teacher
 from speech_training.losses.objective import needs_of
 from speech_training.models.student import Student
 from speech_training.trainer import check_trained_parts
 
 
-@pytest.mark.parametrize("name", ["vae", "vae-multilingual", "gan"])
-def test_a_config_describes_its_pack_and_takes_its_starting_weights(name):
+@pytest.mark.parametrize("name", ["vae", "gan"])
+def test_a_config_describes_its_pack(name):
     config = read_config(CONFIGS / f"{name}.toml")
     manifest = json.loads((ROOT / "models" / name / "manifest.json").read_text())
-    assert config.shape == from_table(Shape, manifest["training"]["shape"])
+    built = manifest["training"]
+    assert config.shape == from_table(Shape, built["shape"])
     assert asdict(config.rendering) == asdict(from_table(Rendering, manifest["rendering"]))
+    assert config.norms == from_table(Norms, built.get("norms", {}))
+
+
+@pytest.mark.parametrize("name", ["vae-multilingual", "vae"])
+def test_the_kept_teacher_is_the_configs(name):
+    assert read_teacher(SHIPPED_TEACHER).settings == read_config(CONFIGS / f"{name}.toml").teacher
+
+
+@pytest.mark.parametrize("name", ["vae-english", "vae-multilingual", "vae", "gan"])
+def test_a_config_takes_its_starting_weights(name):
+    config = read_config(CONFIGS / f"{name}.toml")
     model = STUDENTS[config.kind](config.shape)
     if config.start.weights.endswith(".toml"):
         first = Student(read_config(CONFIGS / config.start.weights).shape)
         start.take_weights(model, first.state_dict(), config.start)
-    if (teacher := ROOT / "models" / name / TEACHER_FILE).exists():
-        assert read_teacher(teacher).settings == config.teacher
     for stage in config.stages:
         needs_of(stage)
         check_trained_parts(stage, model)
 
 
 def test_the_first_model_starts_as_whisper_and_another_shape_cannot(speech):
-    config = read_config(CONFIGS / "vae.toml")
+    config = read_config(CONFIGS / "vae-english.toml")
     weights, model = start.whisper_weights(), Student(config.shape)
     start.take_weights(model, weights, config.start)
     start.replace_whispers_positions(model.encoder, mels_of(speech))
@@ -58,6 +68,7 @@ def test_the_first_model_starts_as_whisper_and_another_shape_cannot(speech):
         ("shape.heads=5", "not a multiple of heads"),
         ("shape.units=64", "codebook is not the teacher's"),
         ('kind="studio"', "a studio pack's teacher"),
+        ("stages=[]", "it needs stages"),
         ("start={}", "start.weights is missing"),
     ],
 )

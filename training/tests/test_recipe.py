@@ -8,6 +8,7 @@ from conftest import (
     BLEND,
     EVERY_LOSS,
     SHIPPED,
+    SHIPPED_TEACHER,
     assert_every_loss_was_used,
     history_of,
     mels_of,
@@ -18,6 +19,7 @@ from conftest import (
 from speech_training.config import Rendering
 from speech_training.data.shards import Shards
 from speech_training.export.live_pack import read_student, write_live_pack
+from speech_training.export.teacher_file import TEACHER_FILE
 
 
 def interrupted(monkeypatch, *arguments, **settings):
@@ -90,11 +92,34 @@ def test_a_pack_is_the_target_for_its_languages_alone(data, work, tmp_path, lang
     assert (loss != pytest.approx(taught, rel=1e-3)) == is_anchored
 
 
+def test_a_decoder_from_another_pack_is_given_the_code_that_it_knows(data, work, tmp_path, speech):
+    copy, own = with_labels_of(work, tmp_path), read_student(work / "tiny/pack").eval()
+    other = read_student(work / "tiny/pack").eval().requires_grad_(False)
+    for weight in other.bottleneck.parameters():
+        weight *= -1
+    other.decoder.exit.bias += 1
+    write_live_pack(other, Rendering(), copy / "other", [], {})
+    start = f"{{ weights = '{work / 'tiny/pack'}', decoder = '{copy / 'other'}' }}"
+    train(data, copy, start=start, stages="[]")
+    grafted = read_student(copy / "tiny/pack").eval()
+    assert torch.equal(grafted.decoder.exit.bias, other.decoder.exit.bias)
+    found, wanted, unfitted = (
+        one(mels_of(speech), BLEND, "").content for one in (grafted, other, own)
+    )
+    assert (found - wanted).abs().mean() < 0.1 * (unfitted - wanted).abs().mean()
+
+
+def test_a_teacher_that_is_given_is_not_trained_again(data, work, tmp_path, capsys):
+    teacher = work / "tiny/pack" / TEACHER_FILE
+    train(data, tmp_path, "--teacher", teacher, "--only", "teacher")
+    assert str(teacher) in capsys.readouterr().out and not any(tmp_path.iterdir())
+
+
 def test_the_shipped_pack_is_read_back_whole(tmp_path, speech):
     student = read_student(SHIPPED).eval()
     write_live_pack(student, Rendering(), tmp_path, [], {})
     before, after = (
-        one(mels_of(speech[:32_000]), BLEND, "").frames
+        one(mels_of(speech[:32_000]), BLEND, "").spoken
         for one in (student, read_student(tmp_path).eval())
     )
     torch.testing.assert_close(after, before, atol=1e-3, rtol=0)
@@ -112,6 +137,7 @@ def test_the_shipped_pack_is_read_back_whole(tmp_path, speech):
         (["--set", "stages.0.losses.asr=1"], "asr needs whole_clips"),
         (["--set", 'stages.0.trains=["decode"]'], "trains decode, which"),
         (["--set", 'start.weights="openai/whisper-tiny"'], "cannot take its starting weights"),
+        (["--teacher", SHIPPED_TEACHER], "trained with other settings"),
         (["--from-pack", SHIPPED], "cannot take its starting weights"),
     ],
 )

@@ -9,7 +9,7 @@ import onnxruntime
 import pytest
 from conftest import BLEND, ONNX_RUNTIME, ROOT, SHIPPED, SHIPPED_GAN, mels_of
 
-from speech_training.config import ClassNormSettings, Rendering
+from speech_training.config import ClassNormSettings, Norms, Rendering
 from speech_training.data import voice_frames
 from speech_training.data.features import BANDS
 from speech_training.export.live_pack import read_student, write_live_pack, write_step
@@ -51,9 +51,10 @@ def test_rust_gives_the_same_features_and_frames(work, samples, backend, tempera
 
 
 @pytest.mark.parametrize("backend", ["builtin", "onnxruntime"])
-def test_rust_gives_the_same_frames_behind_a_class_norm(work, samples, backend, tmp_path):
+def test_rust_gives_the_same_frames_behind_class_norms(work, samples, backend, tmp_path):
     student = read_student(work / "tiny/pack")
-    student.fit_class_norm(ClassNormSettings((2, 8), (0.1, 0.3), 0.7), [mels_of(samples)])
+    settings = ClassNormSettings((2, 8), (0.1, 0.3))
+    student.fit_norms(Norms(settings, settings, settings), [mels_of(samples)])
     write_live_pack(student, Rendering(), tmp_path, [], {})
     frames = in_training(tmp_path, samples)[-1]
     np.testing.assert_allclose(in_rust(tmp_path, backend, samples)[1], frames, atol=2e-3)

@@ -3,6 +3,7 @@
 from torch import nn
 
 from ..data import voice_frames
+from ..data.donors import DONORS
 from ..data.features import BANDS
 from ..models.class_norm import LEAST_SHARE, ClassNorm
 from ..models.codebook import Codebook
@@ -17,6 +18,7 @@ from ..models.student import (
     RunningInstanceNorm,
     Student,
 )
+from ..models.usage_norm import MOST_HANDICAP, UsageNorm
 from .onnx_writer import Writer
 
 
@@ -109,19 +111,42 @@ def _instance_norm(op: Writer, norm: RunningInstanceNorm | None, row: str, rate:
     return op("Add", op("Mul", normed, norm.deviation), norm.mean)
 
 
-def _class_norm(op: Writer, norm: ClassNorm, content: str) -> str:
-    classes, (count, size) = list(norm.settings.classes), norm.usual.shape
-    scores = op("Add", op("MatMul", content, norm.keys), norm.biases)
+def _scores(op: Writer, norm: ClassNorm, row: str) -> str:
+    return op("Add", op("MatMul", row, norm.keys), norm.biases)
+
+
+def _shares(op: Writer, norm: ClassNorm, scores: str) -> str:
+    classes = list(norm.settings.classes)
     sets = [
         op("Softmax", one) for one in op.several(len(classes), "Split", scores, classes, axis=1)
     ]
-    shares = op("Relu", op("Sub", op("Concat", *sets, axis=1), LEAST_SHARE))
-    usual, offsets = op("MatMul", shares, norm.usual), op.state(count, size)
+    return op("Relu", op("Sub", op("Concat", *sets, axis=1), LEAST_SHARE))
+
+
+def _usage_norm(op: Writer, norm: UsageNorm, row: str, speech: str) -> str:
+    scores, handicaps = _scores(op, norm, row), op.state(1, len(norm.usual))
+    op.speaker_states.add(handicaps)
+    taken = _shares(op, norm, op("Sub", scores, handicaps))
+    excess = op("Mul", op("Mul", op("Sub", taken, norm.usual_shares), norm.rates), speech)
+    grown = op("Add", handicaps, excess)
+    # The built-in back end has no Clip.
+    over, under = op("Sub", grown, MOST_HANDICAP), op("Sub", -MOST_HANDICAP, grown)
+    op.keep(handicaps, op("Add", op("Sub", grown, op("Relu", over)), op("Relu", under)))
+    shift = op("MatMul", op("Sub", taken, _shares(op, norm, scores)), norm.usual)
+    return op("Add", row, op("Mul", shift, speech))
+
+
+def _class_norm(op: Writer, norm: ClassNorm, row: str, speech: str, blend: str = "") -> str:
+    shares, count = _shares(op, norm, _scores(op, norm, row)), len(norm.usual)
+    usual, offsets = op("MatMul", shares, norm.usual), op.state(count, norm.size)
+    if blend:
+        usual = op("MatMul", blend, op("Reshape", usual, [len(DONORS), norm.size]))
     op.speaker_states.add(offsets)
-    left = op("Sub", op("Sub", content, usual), op("MatMul", shares, offsets))
+    shares = op("Mul", shares, speech)
+    normed = op("Sub", row, op("MatMul", shares, offsets))
     learning = op("Reshape", op("Mul", shares, norm.rates), [count, 1])
-    op.keep(offsets, op("Add", offsets, op("Mul", learning, left)))
-    return op("Add", usual, op("Mul", left, float(norm.settings.kept_share)))
+    op.keep(offsets, op("Add", offsets, op("Mul", learning, op("Sub", normed, usual))))
+    return normed
 
 
 def _snapped(op: Writer, codebook: Codebook, content: str) -> str:
@@ -168,17 +193,24 @@ class Step:
         self.content = op.linear(student.bottleneck, self.normed)
 
     def snapped(self, content: str) -> str:
-        norm, codebook = self.student.class_norm, self.student.codebook
-        content = _class_norm(self.op, norm, content) if norm else content
-        return _snapped(self.op, codebook, content) if codebook else content
+        op, student = self.op, self.student
+        if student.content_norm:
+            content = _class_norm(op, student.content_norm, content, self.speech)
+        if student.usage_norm:
+            content = _usage_norm(op, student.usage_norm, content, self.speech)
+        return _snapped(op, student.codebook, content) if student.codebook else content
 
     def decode(self, snapped: str) -> str:
         return _decoder(self.op, self.student.decoder, snapped, self.code, self.rate)
 
     def finish(self, frames: str) -> None:
-        shape = [2, voice_frames.SIZE]
-        self.op.output("frames", self.op("Reshape", frames, shape), *shape)
-        self.op.output("speech", self.speech, 1, 1)
+        op, shape = self.op, [2, voice_frames.SIZE]
+        if norm := self.student.frame_norm:
+            blend = op("MatMul", self.code, self.student.donor_codes.detach().pinverse().numpy())
+            row = op("Reshape", frames, [1, norm.size])
+            frames = _class_norm(op, norm, row, self.speech, blend)
+        op.output("frames", op("Reshape", frames, shape), *shape)
+        op.output("speech", self.speech, 1, 1)
 
 
 def write_step(op: Writer, student: Student) -> None:

@@ -7,10 +7,9 @@ from typing import Any
 
 import torch
 
-from ..config import ClassNormSettings, Rendering, Shape, from_table
+from ..config import Norms, Rendering, Shape, from_table
 from ..data.classes import ATTRIBUTES
 from ..data.donors import DONORS
-from ..models.class_norm import ClassNorm
 from ..models.gan import GanStudent
 from ..models.student import Student
 from ..timing import RATE, STEP
@@ -58,8 +57,7 @@ def write_live_pack(
         **({"attributes": list(ATTRIBUTES)} if kind == "gan" else {}),
     }
     built = {"shape": asdict(student.shape), "norm_strength": student.norm_strength.item()}
-    if student.class_norm:
-        built["class_norm"] = asdict(student.class_norm.settings)
+    built["norms"] = asdict(student.norms)
     write_manifest(folder, kind, fields, sources, training | built)
 
 
@@ -69,9 +67,7 @@ def read_student(folder: Path) -> Student:
         stored = read_graph(folder / MODEL_FILE, manifest["model"])
         student = STUDENTS[manifest["kind"]](from_table(Shape, manifest["training"]["shape"]))
         student.norm_strength.fill_(manifest["training"]["norm_strength"])
-        if table := manifest["training"].get("class_norm"):
-            settings = from_table(ClassNormSettings, table)
-            student.class_norm = ClassNorm(settings, student.shape.bottleneck)
+        student.add_norms(from_table(Norms, manifest["training"].get("norms", {})))
         student.donor_codes.data = torch.tensor([donor["code"] for donor in manifest["donors"]])
     read_weights(stored, student)
     return student

@@ -1,4 +1,4 @@
-"""A running normalization of the content code, for each class of sound.
+"""A running normalization for each class of sound.
 
 A speaker shows in how their version of each sound lies off its usual place. The delta rule (Widrow
 and Hoff, 1960) learns those offsets as a stream goes on, and they are taken off.
@@ -29,49 +29,67 @@ def _k_means(rows: Tensor, count: int) -> Tensor:
 
 
 class ClassNorm(nn.Module):
-    """It has several sets of classes: a coarse one learns early, and a fine one learns more."""
+    """It has several sets of classes: a coarse one learns early, and a fine one learns more.
+
+    A class has a usual place for each donor, so that a voice's blend is not taken for an offset.
+    """
 
     keys: Tensor
     biases: Tensor
     usual: Tensor
     rates: Tensor
 
-    def __init__(self, settings: ClassNormSettings, size: int) -> None:
+    def __init__(self, settings: ClassNormSettings, size: int, donors: int = 1) -> None:
         super().__init__()
-        self.settings, count = settings, sum(settings.classes)
+        self.settings, self.size, count = settings, size, sum(settings.classes)
         self.register_buffer("keys", torch.zeros(size, count))
         self.register_buffer("biases", torch.zeros(count))
-        self.register_buffer("usual", torch.zeros(count, size))
+        self.register_buffer("usual", torch.zeros(count, donors * size))
         rates = torch.tensor(settings.rates).repeat_interleave(torch.tensor(settings.classes))
         self.register_buffer("rates", rates.float())
 
-    def shares(self, content: Tensor) -> Tensor:
-        """How much each step belongs to each class. Each set's shares sum to one."""
-        sets = (content @ self.keys + self.biases).split(self.settings.classes, dim=-1)
+    def scores(self, steps: Tensor) -> Tensor:
+        return steps @ self.keys + self.biases
+
+    def shares_of(self, scores: Tensor) -> Tensor:
+        sets = scores.split(self.settings.classes, dim=-1)
         return (torch.cat([one.softmax(dim=-1) for one in sets], dim=-1) - LEAST_SHARE).relu()
 
-    def fit(self, rows: Tensor) -> None:
-        """`rows` are steps of many speakers' content."""
-        keys, biases = [], []
+    def shares(self, steps: Tensor) -> Tensor:
+        """How much each step belongs to each class. Each set's shares sum to one."""
+        return self.shares_of(self.scores(steps))
+
+    def fit(self, rows: Tensor, blends: Tensor | None = None, weights: Tensor | float = 1) -> None:
+        """`rows` are many speakers' steps. `weights` are each value's part in choosing a class."""
+        keys, biases, weighed = [], [], rows * weights
         for count in self.settings.classes:
-            centres = _k_means(rows, count)
-            temperature = SOFTNESS * torch.cdist(rows, centres).amin(dim=1).square().mean() + 1e-6
-            keys.append(2 * centres.T / temperature)
+            centres = _k_means(weighed, count)
+            distances = torch.cdist(weighed, centres).amin(dim=1)
+            temperature = SOFTNESS * distances.square().mean() + 1e-6
+            keys.append(2 * (centres * weights).T / temperature)
             biases.append(-centres.square().sum(dim=1) / temperature)
         self.keys, self.biases = torch.cat(keys, dim=1), torch.cat(biases)
         shares = self.shares(rows).double()
-        products = shares.T @ shares + RIDGE * torch.eye(len(self.usual))
+        if blends is not None:
+            shares = (shares[:, :, None] * blends[:, None]).flatten(1)
+        products = shares.T @ shares + RIDGE * torch.eye(shares.shape[1])
         self.usual = torch.linalg.solve(products, shares.T @ rows.double()).float()
+        self.usual = self.usual.reshape(len(self.biases), -1)
 
-    def forward(self, content: Tensor) -> Tensor:
-        """Within a block, the rule's steps are one triangular system."""
-        offsets, normed = torch.zeros_like(self.usual), []
-        for block in content.split(BLOCK_STEPS, dim=1):
-            shares = self.shares(block)
-            usual, learning = shares @ self.usual, (shares * self.rates).mT
-            left = torch.linalg.solve_triangular(
-                shares @ learning, block - usual - shares @ offsets, upper=False, unitriangular=True
+    def forward(self, steps: Tensor, speech: Tensor, blend: Tensor | None = None) -> Tensor:
+        """Only speech is changed or learnt from, so that no offset makes a sound out of a pause."""
+        shares = self.shares(steps)
+        usual = shares @ self.usual
+        if blend is not None:
+            usual = torch.einsum("btdv,bd->btv", usual.unflatten(2, (-1, self.size)), blend)
+        offsets, left = steps.new_zeros(len(self.usual), self.size), []
+        blocks = (one.split(BLOCK_STEPS, dim=1) for one in (steps - usual, shares * speech))
+        for block, own in zip(*blocks, strict=True):
+            # Within a block, the rule's steps are one triangular system.
+            learning = (own * self.rates).mT
+            errors = torch.linalg.solve_triangular(
+                own @ learning, block - own @ offsets, upper=False, unitriangular=True
             )
-            offsets = offsets + learning @ left
-            normed.append(usual + self.settings.kept_share * left)
-        return torch.cat(normed, dim=1)
+            offsets = offsets + learning @ errors
+            left.append(errors)
+        return usual + torch.cat(left, dim=1)

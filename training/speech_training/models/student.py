@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..config import ClassNormSettings, Shape
+from ..config import Norms, Shape
 from ..data import voice_frames
 from ..data.batches import Batch
 from ..data.classes import ATTRIBUTES
@@ -18,11 +18,15 @@ from .class_norm import ClassNorm
 from .codebook import Codebook
 from .layers import ConvNext, Perceptron, TimeFilter
 from .prediction import CODE_SIZE, Model, Perturb, Prediction, unperturbed
+from .usage_norm import UsageNorm
 
 CONTEXT_STEPS = 32
 ENCODER_TAPS, DECODER_TAPS = 5, 5
 NORM_EPSILON = 1e-2
 NORM_BLOCK_STEPS = 128
+STEP_VALUES = 2 * voice_frames.SIZE
+# Toward each end of the voices' range.
+FITTED_BLENDS = torch.tensor([[0.8, 0.2], [0.4, 0.6]])
 
 
 def delayed(frames: Tensor, steps: int) -> Tensor:
@@ -174,6 +178,17 @@ class Encoding:
         return self.speech_log_odds.detach().sigmoid()
 
 
+def _by_step(frames: Tensor) -> Tensor:
+    return frames.reshape(len(frames), -1, STEP_VALUES)
+
+
+def _class_weights() -> Tensor:
+    """Voicing is in log odds, whose range would otherwise decide every class."""
+    weights = torch.full((voice_frames.SIZE,), 2.0)
+    weights[voice_frames.ENVELOPE], weights[voice_frames.VOICING] = 1, 0.2
+    return weights.repeat(2)
+
+
 class Student(Model):
     """All that runs in the element. The losses hold the parts that only training needs."""
 
@@ -187,7 +202,7 @@ class Student(Model):
         self.codebook = (
             Codebook(shape.units, shape.bottleneck, shape.temperature) if shape.units else None
         )
-        self.class_norm: ClassNorm | None = None
+        self.add_norms(Norms())
         self.decoder = Decoder(shape)
         self.donor_codes = nn.Parameter(0.5 * torch.randn(len(DONORS), CODE_SIZE))
         self.register_buffer("norm_strength", torch.zeros(()))
@@ -201,12 +216,35 @@ class Student(Model):
     def content(self, normed: Tensor, attribute: str) -> Tensor:
         return self.bottleneck(normed)
 
+    def add_norms(self, norms: Norms) -> None:
+        """In place of any that it has. Their values are still to be fitted or read."""
+        self.norms, size = norms, self.shape.bottleneck
+        self.content_norm = ClassNorm(norms.content, size) if norms.content.classes else None
+        self.usage_norm = UsageNorm(norms.usage, size) if norms.usage.classes else None
+        self.frame_norm = (
+            ClassNorm(norms.frames, STEP_VALUES, len(DONORS)) if norms.frames.classes else None
+        )
+
     @torch.no_grad()
-    def fit_class_norm(self, settings: ClassNormSettings, clips: Iterable[Tensor]) -> None:
-        """`clips` are log-mels of many speakers."""
-        normed = (self.eval().encode(mels).normed[0] for mels in clips)
-        self.class_norm = ClassNorm(settings, self.shape.bottleneck)
-        self.class_norm.fit(torch.cat([self.content(one, ATTRIBUTES[0]) for one in normed]))
+    def fit_norms(self, norms: Norms, clips: Iterable[Tensor]) -> None:
+        """`clips` are log-mels of many speakers. Each norm is fitted behind those before it."""
+        self.eval().add_norms(norms)
+        heard = [self.encode(mels) for mels in clips]
+        codes = [self.content(one.normed, ATTRIBUTES[0]) for one in heard]
+        speech = [one.speech for one in heard]
+        if self.content_norm:
+            self.content_norm.fit(torch.cat(codes, dim=1)[0])
+            codes = list(map(self.content_norm, codes, speech))
+        if self.usage_norm:
+            self.usage_norm.fit_usage(torch.cat(codes, dim=1)[0], torch.cat(speech, dim=1)[0])
+            codes = list(map(self.usage_norm, codes, speech))
+        if self.frame_norm:
+            rows, blends = [], []
+            for blend in FITTED_BLENDS.split(1):
+                for code, chances in zip(codes, speech, strict=True):
+                    rows.append(_by_step(self._speak(code, blend, chances)[2])[0])
+                    blends.append(blend.expand(len(rows[-1]), -1))
+            self.frame_norm.fit(torch.cat(rows), torch.cat(blends), _class_weights())
 
     def snapped(self, content: Tensor) -> Tensor:
         return self.codebook(content) if self.codebook else content
@@ -219,17 +257,25 @@ class Student(Model):
     ) -> Tensor:
         return frames
 
+    def _speak(self, content: Tensor, blend: Tensor, speech: Tensor) -> tuple[Tensor, ...]:
+        """The decoder's last layer, its frames, and those after any generator."""
+        code = blend @ self.donor_codes
+        hidden = self.decode(content, code, speech)
+        frames = self.decoder.frames(hidden)
+        return hidden, frames, self.refined(frames, content, hidden, code, speech)
+
     def forward(
         self, mels: Tensor, blend: Tensor, attribute: str, perturb: Perturb = unperturbed
     ) -> Prediction:
         """As the element runs it, `lag_steps` behind."""
-        encoding, code = self.encode(mels), blend @ self.donor_codes
+        encoding = self.encode(mels)
         content = self.content(encoding.normed, attribute)
         given = perturb(encoding.normed, content)
-        given = self.class_norm(given) if self.class_norm else given
-        hidden = self.decode(given, code, encoding.speech)
-        frames = self.decoder.frames(hidden)
-        spoken = self.refined(frames, given, hidden, code, encoding.speech)
+        for norm in filter(None, (self.content_norm, self.usage_norm)):
+            given = norm(given, encoding.speech)
+        hidden, frames, spoken = self._speak(given, blend, encoding.speech)
+        if self.frame_norm:
+            spoken = self.frame_norm(_by_step(spoken), encoding.speech, blend).view_as(spoken)
         log_odds = encoding.speech_log_odds
         return Prediction(
             encoding.hidden, encoding.normed, content, log_odds, hidden, frames, spoken
