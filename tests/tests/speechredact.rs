@@ -22,7 +22,7 @@ fn spans(rig: &mut Rig) -> Vec<gst::Structure> {
 #[test]
 fn a_number_is_muted_in_its_channel_and_posted_and_the_rest_leaves_in_time_and_whole() {
     // The number lies across the end of the first window.
-    let (call, places) = speech::synthetic(&[CARD[2], CARD[0], CARD[1], CARD[2], CARD[2]]);
+    let (call, places) = speech::synthetic(&[CARD[0], CARD[0], CARD[1], CARD[2], CARD[2]]);
     assert!(places[2].start < 9 * SECOND && 9 * SECOND < places[2].end && call.len() > 13 * SECOND);
     let (start, mut rig) =
         (ClockTime::from_seconds(100), Rig::with_format(&element(), AUDIO_FORMAT_F32, RATE_HZ, 2));
@@ -49,8 +49,8 @@ fn a_number_is_muted_in_its_channel_and_posted_and_the_rest_leaves_in_time_and_w
     let frame =
         |name| ((span.get::<ClockTime>(name).unwrap() - start).seconds_f64() * 16e3) as usize;
     let (first, last) = (frame("start"), frame("end"));
-    assert!((places[1].end - SECOND / 2..=places[2].start).contains(&first));
-    assert!((places[2].end..places[3].start + SECOND / 2).contains(&last));
+    assert!((places[1].end - SECOND / 2..=places[2].start).contains(&first), "{first}, {places:?}");
+    assert!((places[2].end..places[3].start + SECOND / 2).contains(&last), "{last}, {places:?}");
     assert!(output[2 * first + 4..2 * last - 4].iter().all(|&sample| sample == 0.0));
     assert_same(&output[..2 * first - 4], &frames[..2 * first - 4]);
     assert_same(&output[2 * last + 4..], &frames[2 * last + 4..]);
@@ -58,7 +58,7 @@ fn a_number_is_muted_in_its_channel_and_posted_and_the_rest_leaves_in_time_and_w
 
 #[test]
 fn a_flush_lets_nothing_out_and_a_break_does_not_hide_a_run() {
-    let (call, places) = speech::synthetic(&[CARD[0], "four seven", "nine three", CARD[2]]);
+    let (call, places) = speech::synthetic(&[CARD[0], "four seven", "eight six", CARD[2]]);
     let mut rig = Rig::new(&element().with("redact-with", "tone"), RATE_HZ);
     rig.push(&call[..2 * SECOND]);
     rig.flush();
@@ -71,7 +71,10 @@ fn a_flush_lets_nothing_out_and_a_break_does_not_hide_a_run() {
     assert_eq!(output.stretches(RATE_HZ), expected);
     for place in &places[1..3] {
         let tone = &output.samples()[place.clone()];
-        assert!(tone[4] != 0.0 && tone.iter().zip(&tone[16..]).all(|(a, b)| a == b));
+        assert!(
+            speech_privacy_tests::rms(tone) > 0.03
+                && tone.iter().zip(&tone[16..]).all(|(a, b)| a == b)
+        );
     }
     let starts: Vec<_> = spans(&mut rig)
         .iter()

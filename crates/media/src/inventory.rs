@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use gst::prelude::*;
 use gst::{EventView, PadProbeReturn, PadProbeType};
 
-use crate::containers::{Window, extra_chunks};
+use crate::containers::{Window, extra_chunks, mp4};
 use crate::files::Input;
 use crate::pipeline::{Pipeline, make_element, make_with, pad_of};
 
 /// Tags that describe the coding, and that muxers and parsers add by themselves.
-const TECHNICAL: [&str; 15] = [
+const TECHNICAL: [&str; 16] = [
     "audio-codec",
     "bitrate",
     "channel-mode",
@@ -23,6 +23,7 @@ const TECHNICAL: [&str; 15] = [
     "encoder-version",
     "has-crc",
     "image-orientation",
+    "language-code",
     "maximum-bitrate",
     "minimum-bitrate",
     "nominal-bitrate",
@@ -46,7 +47,8 @@ impl Inventory {
 
     fn take(input: &Input) -> Result<Self> {
         let (bytes, pipeline) = (Window::whole(input.file())?, Pipeline::default());
-        let all = Arc::new(Mutex::new(Self { tags: extra_chunks(&bytes), ..Self::default() }));
+        let tags = &extra_chunks(&bytes) | &mp4::extra_boxes(&bytes)?;
+        let all = Arc::new(Mutex::new(Self { tags, ..Self::default() }));
         let (parser, bin, found) =
             (make_element("parsebin")?, pipeline.downgrade(), Arc::clone(&all));
         let sink = || make_with("fakesink", &[("async", "false")]);

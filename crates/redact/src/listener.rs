@@ -17,7 +17,8 @@ const LEAST_STEP: f64 = 2.0;
 const LEFT_OVER: f64 = 0.6;
 /// A word's time takes in the pauses around it, of which this much is kept.
 const MARGIN: f64 = 0.3;
-/// Accented English is often given less than even odds, and so is a short answer.
+/// Accented English is often given less than even odds, and so is a short answer. Between this and
+/// even odds, the speech counts as English only if its words have even odds too.
 const LEAST_ENGLISH: f32 = 0.05;
 const LEAST_SPEECH_FOR_LANGUAGE: f64 = 2.0;
 
@@ -156,8 +157,10 @@ impl Listener {
         if last_end >= LEAST_STEP && spoken(last_end, length) > LEFT_OVER {
             length = (last_end * f64::from(RATE_HZ)) as usize;
         }
+        let sure = passage.words.iter().filter(|word| word.confidence >= 0.5).count();
+        let least = if 2 * sure > passage.words.len() { LEAST_ENGLISH } else { 0.5 };
         passage.is_foreign =
-            heard.english < LEAST_ENGLISH && spoken(0.0, window.len()) >= LEAST_SPEECH_FOR_LANGUAGE;
+            heard.english < least && spoken(0.0, window.len()) >= LEAST_SPEECH_FOR_LANGUAGE;
         Ok((passage, length))
     }
 

@@ -107,7 +107,7 @@ fn dates_spellings_and_addresses_are_muted() {
 
 #[test]
 fn doubt_beside_a_finding_mutes_more_and_elsewhere_nothing() {
-    assert_mutes(&NUMBERS, &["well~ it is *heaven~ *4 *1 *9 *wine~ now"]);
+    assert_mutes(&NUMBERS, &["well~ it is *heaven~ *4 *1 *9 *wine~ now", "is *for~ *1 *9 to me"]);
 }
 
 #[test]

@@ -23,9 +23,10 @@ const MOST_LAG: usize = 1024;
 const FAINT: f32 = 3e-3;
 /// The correlation, from 0 to 1, that shows the original in one frame.
 const IN_A_FRAME: f32 = 0.3;
-/// A faint copy shows over four seconds, as a peak this many times the usual value.
+/// A faint copy shows only over four seconds.
 const LONG_FRAMES: usize = 16;
-const IN_THE_LONG_RUN: f32 = 10.0;
+/// In standard deviations.
+const BEYOND_CHANCE: f32 = 8.0;
 
 pub struct Comparison {
     /// By the result's channel.
@@ -36,41 +37,70 @@ pub struct Comparison {
 
 struct Transforms(Arc<dyn RealToComplex<f32>>, Arc<dyn ComplexToReal<f32>>);
 
+/// The spectra of a frame that was made white, and of its square.
+struct White([Vec<Complex32>; 2]);
+
+/// How one frame of two signals agrees.
+#[derive(Clone)]
+struct Agreement {
+    /// At each lag, the correlation over what chance would give. Two clicks correlate by chance.
+    scores: Vec<f32>,
+    is_copy: bool,
+}
+
 impl Transforms {
-    fn whitened(&self, sound: &[f32]) -> Vec<Complex32> {
-        let at = |n: usize| {
-            sound.get(n).map_or(0.0, |x| x * (PI * n as f32 / FRAME as f32).sin().powi(2))
-        };
+    fn forward(&self, samples: impl Iterator<Item = f32>) -> Vec<Complex32> {
         let mut bins = self.0.make_output_vec();
-        self.0
-            .process(&mut (0..FRAME).map(at).collect::<Vec<_>>(), &mut bins)
-            .expect("the sizes are the plan's");
-        let floor = FAINT * bins.iter().map(Complex32::norm_sqr).fold(0.0, f32::max).sqrt() + 1e-12;
-        bins.into_iter().map(|bin| bin / bin.norm_sqr().sqrt().max(floor)).collect()
+        self.0.process(&mut samples.collect::<Vec<_>>(), &mut bins).expect("it is a frame long");
+        bins
     }
 
-    /// At each lag.
-    fn correlation(&self, one: &[Complex32], other: &[Complex32]) -> Vec<f32> {
-        let mut product: Vec<_> =
-            one.iter().zip(other).map(|(a, b)| a * b.conj() / FRAME as f32).collect();
-        (product[0].im, product[FRAME / 2].im) = (0.0, 0.0);
-        let mut lags = self.1.make_output_vec();
-        self.1.process(&mut product, &mut lags).expect("the first and last bins are real");
-        lags.drain(MOST_LAG..FRAME - MOST_LAG);
-        lags
+    fn inverse(&self, bins: impl Iterator<Item = Complex32>) -> Vec<f32> {
+        let mut bins: Vec<_> = bins.map(|bin| bin / FRAME as f32).collect();
+        (bins[0].im, bins[FRAME / 2].im) = (0.0, 0.0);
+        let mut samples = self.1.make_output_vec();
+        self.1.process(&mut bins, &mut samples).expect("the first and last bins are real");
+        samples
+    }
+
+    fn whitened(&self, sound: &[f32]) -> White {
+        let window = |n: usize| (PI * n as f32 / FRAME as f32).sin().powi(2);
+        let mut bins =
+            self.forward((0..FRAME).map(|n| sound.get(n).map_or(0.0, |x| x * window(n))));
+        let floor = FAINT * bins.iter().map(Complex32::norm_sqr).fold(0.0, f32::max).sqrt() + 1e-12;
+        bins.iter_mut().for_each(|bin| *bin /= bin.norm_sqr().sqrt().max(floor));
+        let squares = self.forward(self.inverse(bins.iter().copied()).into_iter().map(|x| x * x));
+        White([bins, squares])
+    }
+
+    fn agreement(&self, one: &White, other: &White) -> Agreement {
+        let [correlation, variance] = [0, 1].map(|part| {
+            let mut lags =
+                self.inverse(one.0[part].iter().zip(&other.0[part]).map(|(a, b)| a * b.conj()));
+            lags.drain(MOST_LAG..FRAME - MOST_LAG);
+            lags
+        });
+        let pairs = correlation.iter().zip(variance);
+        let scores: Vec<_> =
+            pairs.map(|(value, variance)| value / variance.max(1e-7).sqrt()).collect();
+        let shows = |(value, score): (&f32, &f32)| {
+            value.abs() >= IN_A_FRAME && score.abs() >= BEYOND_CHANCE
+        };
+        Agreement { is_copy: correlation.iter().zip(&scores).any(shows), scores }
     }
 }
 
-/// How many of the last frames, whose correlations these are, show the original.
-fn frames_shared(recent: &VecDeque<Vec<f32>>) -> usize {
-    let peak = |lags: &[f32]| lags.iter().map(|x| x.abs()).fold(0.0, f32::max);
-    if peak(&recent[recent.len() - 1]) >= IN_A_FRAME {
+/// How many of the last frames show the original.
+fn frames_shared(recent: &VecDeque<Agreement>) -> usize {
+    if recent[recent.len() - 1].is_copy {
         return 1;
     }
-    let faint = || recent.iter().filter(|lags| peak(lags) < IN_A_FRAME);
-    let sums: Vec<f32> = (0..2 * MOST_LAG).map(|lag| faint().map(|lags| lags[lag]).sum()).collect();
-    let usual = (sums.iter().map(|x| x * x).sum::<f32>() / sums.len() as f32).sqrt();
-    if peak(&sums) > IN_THE_LONG_RUN * usual.max(1e-3) { recent.len() } else { 0 }
+    let mut sums = vec![0.0; 2 * MOST_LAG];
+    for frame in recent.iter().filter(|frame| !frame.is_copy) {
+        sums.iter_mut().zip(&frame.scores).for_each(|(sum, score)| *sum += score);
+    }
+    let usual = (sums.iter().map(|x| x * x).sum::<f32>() / sums.len() as f32).sqrt().max(1.0);
+    if sums.iter().any(|sum| sum.abs() > BEYOND_CHANCE * usual) { recent.len() } else { 0 }
 }
 
 /// Each channel of `result` is compared with each of `original`.
@@ -97,7 +127,7 @@ pub fn compare(original: Decoder, result: Decoder, progress: &dyn Fn(f64)) -> Re
         });
         for (pair, recent) in recent.iter_mut().enumerate() {
             let (channel, source) = (pair / sources, pair % sources);
-            recent.push_back(transforms.correlation(&after[channel], &before[source]));
+            recent.push_back(transforms.agreement(&after[channel], &before[source]));
             recent.drain(..recent.len().saturating_sub(LONG_FRAMES));
             if let count @ 1.. = frames_shared(recent) {
                 let mut new = time(frame.saturating_sub(count))..time(frame + 1);

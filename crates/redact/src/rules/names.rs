@@ -16,6 +16,7 @@ const NOT_NAMES: &str = "i im ill ive id a an the not on in and is was spelled s
 
 fn is_capitalized(word: &Word) -> bool {
     word.text.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(char::is_uppercase)
+        && word.text.contains(char::is_lowercase)
 }
 
 /// `chances` are the tagger's, that each word is part of a name.

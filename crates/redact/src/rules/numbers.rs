@@ -24,6 +24,8 @@ const LIKE_SYMBOLS: &str = "oh a i to too for fore won ate tree free sex be bee 
     sierra tango uniform victor whiskey xray yankee zulu";
 /// Those of them that count at a run's end too.
 const AT_EDGES: &str = "oh double triple treble";
+/// The others count there unless the recognizer is this sure of the ordinary word.
+const SURE: f32 = 0.7;
 const LINKS: &str = "and then uh um umm er erm ah hmm dash hyphen point dot slash space plus \
     extension sorry no yes yeah okay ok right capital";
 /// Capitals that are read as letters, but spell nothing out.
@@ -78,6 +80,7 @@ struct Piece {
     word: usize,
     plain: String,
     part: Part,
+    is_sure: bool,
 }
 
 impl Piece {
@@ -89,13 +92,14 @@ impl Piece {
 fn split(words: &[Word]) -> Vec<Piece> {
     let has_case = words.iter().any(|word| word.text.contains(char::is_lowercase));
     let mut all = Vec::<Piece>::new();
-    for (word, Word { text, .. }) in words.iter().enumerate() {
+    for (word, Word { text, confidence, .. }) in words.iter().enumerate() {
         for piece in pieces(text) {
             let before = all.last().map_or("", |last| &last.plain);
             all.push(Piece {
                 word,
                 plain: piece.to_lowercase(),
                 part: part(piece, before, has_case),
+                is_sure: *confidence >= SURE,
             });
         }
     }
@@ -127,7 +131,8 @@ fn find_runs(pieces: &[Piece], is_open: bool, marks: &mut [Option<Reason>]) {
             move |piece: &&Piece| {
                 is_in(AT_EDGES, &piece.plain)
                     || (piece.part == Part::LikeSymbol
-                        && (piece.word == pieces[edge].word
+                        && (!piece.is_sure
+                            || piece.word == pieces[edge].word
                             || (has_letters && piece.plain.len() == 1)))
             }
         };

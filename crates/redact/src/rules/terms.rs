@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rphonetic::{DoubleMetaphone, Encoder};
+use rphonetic::DoubleMetaphone;
 use speech_privacy_infer::files::read_text;
 use strsim::normalized_levenshtein as likeness;
 
@@ -20,17 +20,17 @@ const LONG_CODE: usize = 4;
 struct Phrase {
     /// With no spaces.
     spelling: String,
-    /// Empty in a script that Double Metaphone (Philips, 2000) does not read.
-    sound: String,
+    /// Its two codes in Double Metaphone (Philips, 2000), if that reads its script.
+    sounds: Vec<String>,
 }
 
 impl Phrase {
     fn new(spelling: String) -> Self {
         let is_legible =
             !spelling.is_empty() && spelling.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let sound =
-            if is_legible { DoubleMetaphone::new(None).encode(&spelling) } else { String::new() };
-        Self { spelling, sound }
+        let codes = is_legible.then(|| DoubleMetaphone::new(None).double_metaphone(&spelling));
+        let sounds = codes.map_or(Vec::new(), |codes| vec![codes.primary(), codes.alternate()]);
+        Self { spelling, sounds }
     }
 
     /// `is_strange` if the recognizer wrote a name, or doubted what it wrote.
@@ -43,9 +43,11 @@ impl Phrase {
         if length > 2 * heard_length || heard_length > 2 * length {
             return false;
         }
-        let (spelled, is_long) =
-            (likeness(&self.spelling, &heard.spelling), self.sound.len() >= LONG_CODE);
-        let sounded = if self.sound.is_empty() { 0.0 } else { likeness(&self.sound, &heard.sound) };
+        let spelled = likeness(&self.spelling, &heard.spelling);
+        let is_long = self.sounds.iter().any(|code| code.len() >= LONG_CODE);
+        let own = self.sounds.iter().filter(|code| !code.is_empty());
+        let pairs = own.flat_map(|own| heard.sounds.iter().map(move |code| likeness(own, code)));
+        let sounded = pairs.fold(0.0, f64::max);
         spelled >= SAME_SPELLING
             || heard.spelling.strip_suffix('s') == Some(&self.spelling)
             || (sounded == 1.0 && (is_long || is_strange || spelled >= SAME_SOUND))
