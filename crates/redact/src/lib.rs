@@ -52,6 +52,11 @@ pub enum Error {
     Setting(String),
 }
 
+/// Under -80 dBFS, nobody can make out words in 16-bit sound.
+fn is_silent(sound: &[f32]) -> bool {
+    sound.iter().all(|sample| sample.abs() < 1e-4)
+}
+
 fn seconds(samples: usize) -> f64 {
     samples as f64 / f64::from(RATE_HZ)
 }

@@ -4,13 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::segmenter::CHUNK;
-use crate::{Error, RATE_HZ, Recognizer, seconds};
+use crate::{Error, RATE_HZ, Recognizer, is_silent, seconds};
 
 const SECOND: usize = RATE_HZ as usize;
 /// In samples, of [`Passage::speech`].
 const FRAME: usize = SECOND / Passage::FRAMES_A_SECOND;
-/// -80 dBFS, under which nobody can make out words in 16-bit sound.
-const SILENCE: f32 = 1e-4;
 /// A window that is heard again from where the words ran out moves on by at least this.
 const LEAST_STEP: f64 = 2.0;
 /// So much speech after the last word shows that the recognizer stopped early.
@@ -140,7 +138,7 @@ impl Listener {
     fn hear(&self) -> Result<(Passage, usize), Error> {
         let window = &self.sound[..self.sound.len().min(self.pace.window)];
         let mut passage = Passage { start: seconds(self.done), ..Passage::default() };
-        if window.iter().all(|sample| sample.abs() < SILENCE) {
+        if is_silent(window) {
             return Ok((passage, window.len()));
         }
         for chunk in window.chunks(CHUNK) {

@@ -4,7 +4,7 @@ use speech_privacy_infer::{Backend, BackendError, FlexibleGraph, Input, Values};
 
 use crate::models::{SEGMENTATION, SPEAKERS};
 use crate::transformer::argmax;
-use crate::{Error, RATE_HZ};
+use crate::{Error, RATE_HZ, is_silent};
 
 /// What it was trained on, in samples.
 pub const CHUNK: usize = 10 * RATE_HZ as usize;
@@ -40,6 +40,9 @@ impl Segmenter {
 
     /// `sound` is no longer than a [`CHUNK`].
     pub(crate) fn activity(&self, sound: &[f32]) -> Result<Activity, BackendError> {
+        if is_silent(sound) {
+            return Ok(Activity(vec![0; FRAMES]));
+        }
         let mut samples = sound.to_vec();
         samples.resize(CHUNK, 0.0);
         let values = Values::Floats(&samples);
