@@ -3,68 +3,55 @@
 //! It has the real pack's voices and runs on the real engine. Its content encoder gives each frame's
 //! level, and its vocoder plays a buzz at that level.
 
-use std::cell::RefCell;
 use std::f32::consts::TAU;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use rten_onnx::onnx::*;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use speech_privacy_infer::writer::Writer;
 
 const PRIOR_WIDTH: usize = 192;
 const VOCODER_HOP: usize = 256;
 
 /// Operators in a row. Each takes what the one before gave, and then constants.
-struct Chain(GraphProto, String);
+struct Chain(Writer, String);
+
+enum Constant {
+    Integers(Vec<i64>),
+    Floats(Vec<usize>, Vec<f32>),
+}
 
 impl Chain {
     fn new(input: &str) -> Self {
-        Self(GraphProto { input: vec![edge(input)], ..Default::default() }, input.into())
+        let mut graph = Writer::default();
+        let input = graph.input(input);
+        Self(graph, input)
     }
 
-    fn then(mut self, operator: &str, constants: impl IntoIterator<Item = TensorProto>) -> Self {
-        let output = format!("value{}", self.0.node.len());
-        let mut input = vec![std::mem::replace(&mut self.1, output.clone())];
-        for constant in constants {
-            let name = format!("constant{}", self.0.initializer.len());
-            self.0.initializer.push(TensorProto { name: Some(name.clone()), ..constant });
-            input.push(name);
-        }
-        let (op_type, output) = (Some(operator.into()), vec![output]);
-        self.0.node.push(NodeProto { op_type, input, output, ..Default::default() });
-        self
+    fn then(self, operator: &str, constants: impl IntoIterator<Item = Constant>) -> Self {
+        let Self(mut graph, last) = self;
+        let write = |constant| match constant {
+            Constant::Integers(values) => graph.numbers(&values),
+            Constant::Floats(shape, values) => graph.floats(&shape, values),
+        };
+        let inputs: Vec<_> = [last].into_iter().chain(constants.into_iter().map(write)).collect();
+        let output = graph.node(operator, &inputs.iter().map(String::as_str).collect::<Vec<_>>());
+        Self(graph, output)
     }
 
     fn finish(mut self, output: &str) -> Vec<u8> {
-        self.0.node.last_mut().unwrap().output = vec![output.into()];
-        self.0.output = vec![edge(output)];
-        let opset_import = vec![OperatorSetIdProto { domain: None, version: Some(17) }];
-        let (ir_version, graph) = (Some(8), Some(self.0));
-        ModelProto { ir_version, graph, opset_import, ..Default::default() }.write_buf().unwrap()
+        self.0.name_last(output);
+        self.0.finish([output]).unwrap()
     }
 }
 
-fn edge(name: &str) -> ValueInfoProto {
-    let tensor_type = Some(TypeProtoTensor { elem_type: Some(DataType::FLOAT), shape: None });
-    let r#type = Some(TypeProto { tensor_type, sequence: None });
-    ValueInfoProto { name: Some(name.into()), r#type }
+fn integers(values: &[i64]) -> Constant {
+    Constant::Integers(values.into())
 }
 
-fn tensor(kind: DataType, shape: &[usize], bytes: Vec<u8>) -> TensorProto {
-    let dims = shape.iter().map(|&size| size as i64).collect();
-    let (data_type, raw_data) = (Some(kind), Some(RefCell::new(bytes)));
-    TensorProto { dims, data_type, raw_data, ..Default::default() }
-}
-
-fn integers(values: &[i64]) -> TensorProto {
-    let bytes = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-    tensor(DataType::INT64, &[values.len()], bytes)
-}
-
-fn floats(shape: &[usize], value: impl Fn(usize) -> f32) -> TensorProto {
-    let bytes = (0..shape.iter().product()).flat_map(|at| value(at).to_le_bytes()).collect();
-    tensor(DataType::FLOAT, shape, bytes)
+fn floats(shape: &[usize], value: impl Fn(usize) -> f32) -> Constant {
+    Constant::Floats(shape.into(), (0..shape.iter().product()).map(value).collect())
 }
 
 /// Each frame's priors are its level, which saturates, and its log odds of speech are 4.

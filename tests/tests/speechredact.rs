@@ -22,7 +22,13 @@ fn spans(rig: &mut Rig) -> Vec<gst::Structure> {
 #[test]
 fn a_number_is_muted_in_its_channel_and_posted_and_the_rest_leaves_in_time_and_whole() {
     // The number lies across the end of the first window.
-    let (call, places) = speech::synthetic(&["I would like to pay for the parcel that came today.", CARD[0], CARD[1], CARD[2], "That is all that I wanted."]);
+    let (call, places) = speech::synthetic(&[
+        "I would like to pay for the parcel that came today.",
+        CARD[0],
+        CARD[1],
+        CARD[2],
+        "That is all that I wanted.",
+    ]);
     assert!(places[2].start < 9 * SECOND && 9 * SECOND < places[2].end && call.len() > 13 * SECOND);
     let (start, mut rig) =
         (ClockTime::from_seconds(100), Rig::with_format(&element(), AUDIO_FORMAT_F32, RATE_HZ, 2));

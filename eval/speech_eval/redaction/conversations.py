@@ -44,7 +44,9 @@ def _phrases(recordings: Sequence[Recording]) -> Iterator[np.ndarray]:
         samples = audio.read_mono(recording.path, RATE)
         samples *= LEVEL / audio.rms(samples)
         bursts = librosa.effects.split(samples, top_db=30)
-        for phrase in np.split(bursts, 1 + np.flatnonzero(bursts[1:, 0] - bursts[:-1, 1] > RATE / 4)):
+        for phrase in np.split(
+            bursts, 1 + np.flatnonzero(bursts[1:, 0] - bursts[:-1, 1] > RATE / 4)
+        ):
             if phrase[-1, 1] - phrase[0, 0] > RATE / 3:
                 yield samples[phrase[0, 0] : phrase[-1, 1]]
 

@@ -1,5 +1,7 @@
 """Sentences of a call, each with one item that should be silenced. The two parts share none."""
 
+# ruff: noqa: SIM905  # As literals, the lists would take a line for each word.
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -113,7 +115,10 @@ def lines(split: Split, count: int) -> list[Line]:
 
     def line(kind: str) -> Line:
         given, family, place, month = map(pick, (GIVEN, FAMILY, PLACES, MONTHS))
-        name, year = str(random.choice([given] + 2 * [f"{given} {family}"])), random.integers(41, 99)
+        name, year = (
+            str(random.choice([given] + 2 * [f"{given} {family}"])),
+            random.integers(41, 99),
+        )
         spoken, secret = {
             "digits": _digits(random),
             "person": (name, name),

@@ -40,9 +40,13 @@ pub fn backend() -> Finding {
     const LIVE: &str = "live models use the built-in back end";
     let mut passed_over = String::new();
     match OnnxRuntime::find(None, |why| passed_over += &format!("; passed over {why}")) {
-        Some(_) => Finding::Good(format!("{LIVE}; studio, redaction and text use ONNX Runtime{passed_over}")),
+        Some(_) => Finding::Good(format!(
+            "{LIVE}; studio, redaction and text use ONNX Runtime{passed_over}"
+        )),
         None => Finding::Lack(
-            format!("{LIVE}; so do studio, redaction and text, at more CPU than ONNX Runtime{passed_over}"),
+            format!(
+                "{LIVE}; so do studio, redaction and text, at more CPU than ONNX Runtime{passed_over}"
+            ),
             "Set ORT_DYLIB_PATH to a libonnxruntime.so of version 1.17 or later.".into(),
         ),
     }

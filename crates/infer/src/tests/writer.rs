@@ -1,32 +1,32 @@
-//! Writes small ONNX graphs, whose one input is named "input".
+//! Writes small random graphs with states, whose one input is named "input".
 
-use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
 
 use fastrand::Rng;
-use rten_onnx::onnx::*;
+use rten_onnx::onnx::{AttributeProto, AttributeType};
 
+use crate::writer::{self, attribute};
+pub use crate::writer::{float, list, number};
 use crate::{Port, Signature, State};
 
 pub struct Writer {
-    graph: GraphProto,
+    graph: writer::Writer,
     pub signature: Signature,
     pub random: Rng,
 }
 
-fn attribute(name: &str, kind: AttributeType) -> AttributeProto {
-    AttributeProto { name: Some(name.into()), r#type: Some(kind), ..Default::default() }
+impl Deref for Writer {
+    type Target = writer::Writer;
+
+    fn deref(&self) -> &Self::Target {
+        &self.graph
+    }
 }
 
-pub fn number(name: &str, value: i64) -> AttributeProto {
-    AttributeProto { i: Some(value), ..attribute(name, AttributeType::INT) }
-}
-
-pub fn float(name: &str, value: f32) -> AttributeProto {
-    AttributeProto { f: Some(value), ..attribute(name, AttributeType::FLOAT) }
-}
-
-pub fn list(name: &str, values: &[i64]) -> AttributeProto {
-    AttributeProto { ints: values.into(), ..attribute(name, AttributeType::INTS) }
+impl DerefMut for Writer {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.graph
+    }
 }
 
 pub fn text(name: &str, value: &str) -> AttributeProto {
@@ -38,17 +38,11 @@ pub fn texts(name: &str, values: &[&str]) -> AttributeProto {
     AttributeProto { strings, ..attribute(name, AttributeType::STRINGS) }
 }
 
-fn edge(name: &str) -> ValueInfoProto {
-    let tensor_type = Some(TypeProtoTensor { elem_type: Some(DataType::FLOAT), shape: None });
-    let r#type = Some(TypeProto { tensor_type, sequence: None });
-    ValueInfoProto { name: Some(name.into()), r#type }
-}
-
 impl Writer {
     pub fn new(seed: u64, shape: &[usize]) -> Self {
         let inputs = vec![Port { name: "input".into(), shape: shape.into() }];
         let signature = Signature { inputs, outputs: Vec::new(), states: Vec::new() };
-        Self { graph: GraphProto::default(), signature, random: Rng::with_seed(seed) }
+        Self { graph: Default::default(), signature, random: Rng::with_seed(seed) }
     }
 
     pub fn output(&mut self, name: &str, shape: &[usize]) {
@@ -59,33 +53,8 @@ impl Writer {
     pub fn finish(self) -> (Vec<u8>, Signature) {
         let Self { mut graph, signature, .. } = self;
         let states = signature.states.iter().map(|state| state.input.as_str());
-        graph.input = ["input"].into_iter().chain(states).map(edge).collect();
-        graph.output = signature.output_names().map(|name| edge(name)).collect();
-        let opset_import = vec![OperatorSetIdProto { domain: None, version: Some(17) }];
-        let model = ModelProto {
-            ir_version: Some(8),
-            graph: Some(graph),
-            opset_import,
-            ..Default::default()
-        };
-        (model.write_buf().unwrap(), signature)
-    }
-
-    fn constant(&mut self, kind: DataType, shape: &[usize], bytes: Vec<u8>) -> String {
-        let name = format!("constant{}", self.graph.initializer.len());
-        self.graph.initializer.push(TensorProto {
-            name: Some(name.clone()),
-            dims: shape.iter().map(|&size| size as i64).collect(),
-            data_type: Some(kind),
-            raw_data: Some(RefCell::new(bytes)),
-            ..Default::default()
-        });
-        name
-    }
-
-    pub fn floats(&mut self, shape: &[usize], values: impl IntoIterator<Item = f32>) -> String {
-        let bytes = values.into_iter().flat_map(f32::to_le_bytes).collect();
-        self.constant(DataType::FLOAT, shape, bytes)
+        ["input"].into_iter().chain(states).for_each(|name| drop(graph.input(name)));
+        (graph.finish(signature.output_names().map(String::as_str)).unwrap(), signature)
     }
 
     pub fn weights(&mut self, shape: &[usize], largest: f32) -> String {
@@ -94,47 +63,6 @@ impl Writer {
             shape,
             (0..shape.iter().product()).map(|_| largest * (2.0 * random.f32() - 1.0)),
         )
-    }
-
-    pub fn numbers(&mut self, numbers: &[i64]) -> String {
-        let bytes = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
-        self.constant(DataType::INT64, &[numbers.len()], bytes)
-    }
-
-    pub fn several<const N: usize>(
-        &mut self,
-        kind: &str,
-        inputs: &[&str],
-        attributes: impl IntoIterator<Item = AttributeProto>,
-    ) -> [String; N] {
-        let outputs = std::array::from_fn(|index| format!("{}.{index}", self.graph.node.len()));
-        self.graph.node.push(NodeProto {
-            op_type: Some(kind.into()),
-            input: inputs.iter().map(|&name| name.into()).collect(),
-            output: outputs.to_vec(),
-            attribute: attributes.into_iter().collect(),
-            ..Default::default()
-        });
-        outputs
-    }
-
-    pub fn node(&mut self, kind: &str, inputs: &[&str]) -> String {
-        self.node_with(kind, inputs, None)
-    }
-
-    pub fn node_with(
-        &mut self,
-        kind: &str,
-        inputs: &[&str],
-        with: impl IntoIterator<Item = AttributeProto>,
-    ) -> String {
-        let [output] = self.several(kind, inputs, with);
-        output
-    }
-
-    pub fn slice(&mut self, name: &str, start: i64, end: i64, axis: i64) -> String {
-        let [start, end, axis] = [start, end, axis].map(|number| self.numbers(&[number]));
-        self.node("Slice", &[name, &start, &end, &axis])
     }
 
     pub fn state_input(&mut self, shape: &[usize]) -> String {
@@ -162,14 +90,9 @@ impl Writer {
     }
 
     pub fn integer_product(&mut self, name: &str, depth: usize, columns: usize) -> String {
-        let bytes =
-            (0..depth * columns).map(|_| self.random.i8(-63..=63).cast_unsigned()).collect();
-        let matrix = self.constant(DataType::INT8, &[depth, columns], bytes);
-        let [levels, scale, zero] = self.several("DynamicQuantizeLinear", &[name], None);
-        let sums = self.node("MatMulInteger", &[&levels, &matrix, &zero]);
-        let sums = self.node_with("Cast", &[&sums], Some(number("to", 1)));
+        let levels = (0..depth * columns).map(|_| self.random.i8(-63..=63)).collect();
+        let matrix = self.levels(&[depth, columns], levels);
         let scales = self.weights(&[columns], 0.03 / (depth as f32).sqrt());
-        let scales = self.node("Mul", &[&scale, &scales]);
-        self.node("Mul", &[&sums, &scales])
+        self.graph.integer_product(name, &matrix, &scales)
     }
 }

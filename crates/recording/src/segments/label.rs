@@ -23,7 +23,7 @@ pub fn line(start: f64, end: f64, action: &str, reason: Option<&str>, channel: C
 
 /// Takes apart the label that stands in `entry` as its action.
 pub(super) fn explained(mut entry: Entry) -> Result<Entry> {
-    let label = std::mem::take(&mut entry.action).to_lowercase();
+    let label = std::mem::take(&mut entry.action).to_lowercase().replace(char::is_whitespace, " ");
     let parts = label.strip_suffix(')').and_then(|open| open.split_once('('));
     let (action, remarks) =
         parts.map_or((&*label, ""), |(action, remarks)| (action.trim(), remarks));
