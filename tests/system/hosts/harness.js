@@ -25,7 +25,10 @@ export async function render({ samples, sampleRate, numberOfChannels, options })
  * It gives a function that encodes it, since that work would disturb a call that is still measured.
  */
 export async function record(track, seconds) {
-  const reader = new MediaStreamTrackProcessor({ track, maxBufferSize: 10000 }).readable.getReader();
+  const reader = new MediaStreamTrackProcessor({
+    track,
+    maxBufferSize: 10000,
+  }).readable.getReader();
   const parts = [];
   for (let frames = 0, first; ; ) {
     const { value } = await reader.read();
@@ -49,7 +52,8 @@ export async function microphone() {
 
 export async function describe(call) {
   await call.setLocalDescription();
-  while (call.iceGatheringState !== "complete") await new Promise((resolve) => setTimeout(resolve, 20));
+  while (call.iceGatheringState !== "complete")
+    await new Promise((resolve) => setTimeout(resolve, 20));
   return call.localDescription.toJSON();
 }
 
@@ -59,7 +63,10 @@ export async function answer(offer) {
   // As on a real network, packets may be late. That is not what is tested.
   call.getReceivers()[0].jitterBufferTarget = 300;
   // Chromium decodes a remote track only while an element plays it.
-  window.player = Object.assign(new Audio(), { srcObject: new MediaStream([heard()]), autoplay: true });
+  window.player = Object.assign(new Audio(), {
+    srcObject: new MediaStream([heard()]),
+    autoplay: true,
+  });
   return describe(call);
 }
 
