@@ -61,13 +61,16 @@ def redacted(command: Path, kinds: str, some: Sequence[Call]) -> list[Sound]:
 
 
 def _hear(some: Sequence[Call], outputs: Sequence[Sound]) -> list[Heard]:
-    heard = []
-    for call, output in zip(some, outputs, strict=True):
-        clip = Clip(call.speaker, call.speaker, "", "", call.sound)
-        for line, *pieces in zip(call.lines, *map(call.pieces, (call.sound, output)), strict=True):
-            if line.carrier:
-                heard.append(Heard(clip, line, *moonshine.transcribe(pieces)))
-    return heard
+    scored = [
+        (Clip(call.speaker, call.speaker, "", "", call.sound), line, before, after)
+        for call, output in zip(some, outputs, strict=True)
+        for line, before, after in zip(
+            call.lines, call.pieces(call.sound), call.pieces(output), strict=True
+        )
+        if line.carrier
+    ]
+    clips, lines, *sounds = zip(*scored, strict=True)
+    return list(map(Heard, clips, lines, *map(moonshine.transcribe, sounds)))
 
 
 def _item_rows(speech: str, heard: Sequence[Heard]) -> Iterator[str]:
