@@ -50,6 +50,8 @@ def test_the_wheel_is_abi3_and_needs_no_gstreamer(packages, tmp_path):
     assert "pyo3" in (module.parent / "NOTICES").read_text()
 
 
+@pytest.mark.release
+@pytest.mark.rebuilds
 def test_pip_installs_from_a_git_url(packages, speech, tmp_path):
     # A copy saves building the other crates again, and keeps the commit's build out of the tree's.
     run("cp", "-a", "--reflink=auto", ROOT / "target/wheel/cargo", tmp_path / "cargo")
