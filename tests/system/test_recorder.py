@@ -19,7 +19,6 @@ from programs import (
     launch_words,
     run,
     running,
-    wait_for_udp_port,
 )
 
 AGENT = MAN.with_name("sense_and_sensibility_01_austen_64kb-0920.wav")
@@ -33,9 +32,10 @@ def _telephone(clip, port):
 
 def _record(path, *options, clips=(MAN, AGENT)):
     ports = free_udp_port(), free_udp_port()
-    with running(EXAMPLES / "call-recorder/record", *options, path, *ports) as recorder:
-        for port in ports:
-            wait_for_udp_port(port)
+    command = EXAMPLES / "call-recorder/record", *options, path, *ports
+    with running(*command, stdout=subprocess.PIPE) as recorder:
+        # The ports are open before the models are loaded.
+        assert any("PLAYING" in str(line) for line in recorder.stdout)
         time.sleep(1)
         telephones = [_telephone(*leg) for leg in zip(clips, ports, strict=True)]
         assert [telephone.wait() for telephone in telephones] == [0, 0]
@@ -60,14 +60,12 @@ def test_only_the_agent_can_be_kept(speech, tmp_path):
 
 
 def test_a_number_is_muted_even_in_a_kept_voice(tmp_path):
-    parts = []
-    for text in ("four one nine two, seven three", "Thank you very much for your help."):
-        run("espeak-ng", "-v", "en-us", "-s", "150", "-w", tmp_path / "part.wav", text)
-        parts.append(read(tmp_path / "part.wav"))
-    soundfile.write(tmp_path / "agent.wav", np.concatenate(parts) / 2, RATE)
+    digits = np.fromfile(MAN.parents[1] / "numbers.raw", "<i2") / 32768
+    parts = digits, read(AGENT)[: 3 * RATE]
+    soundfile.write(tmp_path / "agent.wav", np.concatenate(parts), RATE)
     _, right = _record(tmp_path / "call.wav", "--keep-agent", clips=(MAN, tmp_path / "agent.wav"))
-    number, thanks = (signal.correlate(right, p / 2).max() / norm(p / 2) ** 2 for p in parts)
-    assert number < 0.2 and thanks > 0.6
+    number, words = (signal.correlate(right, part).max() / norm(part) ** 2 for part in parts)
+    assert number < 0.2 and words > 0.6
 
 
 def _keys_heard(samples):
