@@ -62,8 +62,8 @@ def _staged(pair: Sequence[Sequence[Recording]], random: np.random.Generator) ->
             turns.append((at / RATE, (at + len(phrase)) / RATE, names[talker]))
             at += len(phrase) + RATE // 5
         at, talker = at + round(random.uniform(-0.5, 0.7) * RATE), 1 - talker
-    mix = mix[: at + RATE] + random.normal(0, LEVEL / 30, at + RATE)
-    return Conversation("+".join(names), audio.store(mix), turns)
+    noisy = mix[: at + RATE] + random.normal(0, LEVEL / 30, at + RATE)
+    return Conversation("+".join(names), audio.store(noisy), turns)
 
 
 def staged(data: DataFolder) -> list[Conversation]:

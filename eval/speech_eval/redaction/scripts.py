@@ -117,7 +117,7 @@ def lines(split: Split, count: int) -> list[Line]:
         given, family, place, month = map(pick, (GIVEN, FAMILY, PLACES, MONTHS))
         name, year = (
             str(random.choice([given] + 2 * [f"{given} {family}"])),
-            random.integers(41, 99),
+            int(random.integers(41, 99)),
         )
         spoken, secret = {
             "digits": _digits(random),
