@@ -60,7 +60,7 @@ fn a_killed_run_resumes_to_the_same_tree() {
         "ffmpeg -stream_loop 40 -i in.wav in/long.wav; anonymize in whole --report whole.json
          \"$0\" anonymize --method pitch in out --jobs 1 &
          until [ $(ls out 2>/dev/null | wc -l) -ge 3 ]; do sleep 0.01; done
-         sleep 0.05; { kill -KILL $!; wait; } 2>/dev/null
+         sleep 0.05; { kill -KILL $!; wait $! || true; } 2>/dev/null
          [ $(ls out | wc -l) -lt 11 ]; [ -z \"$(diff -r out whole | grep -v '^Only in whole')\" ]
          [ -z \"$(find out -name '.speech-privacy-*')\" ]
          echo abandoned >out/.speech-privacy-abc; printf '{\"input\":\"lo' >>out.ledger.jsonl
