@@ -33,7 +33,9 @@ fn unchanged_share(input: &[f32], output: &[f32]) -> f32 {
 
 #[test]
 fn the_suites_cover_every_audio_element_of_the_plugin() {
-    let tested: BTreeSet<_> = subjects().iter().map(|subject| subject.name().to_owned()).collect();
+    let mut tested: BTreeSet<_> = subjects().iter().map(|one| one.name().to_owned()).collect();
+    // It keeps the voice, which these suites take for a leak, so it has a suite of its own.
+    tested.insert("speechredact".into());
     let features = gst::Registry::get().features_by_plugin("speechprivacy");
     let audio_elements = features
         .iter()
