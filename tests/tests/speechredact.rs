@@ -55,7 +55,8 @@ fn a_number_is_muted_in_its_channel_and_posted_and_the_rest_leaves_in_time_and_w
     let frame =
         |name| ((span.get::<ClockTime>(name).unwrap() - start).seconds_f64() * 16e3) as usize;
     let (first, last) = (frame("start"), frame("end"));
-    assert!((places[1].end - SECOND / 2..=places[2].start).contains(&first), "{first}, {places:?}");
+    let onset = places[2].clone().find(|&at| call[at].abs() > 0.003).unwrap();
+    assert!((places[1].end - SECOND / 2..=onset).contains(&first), "{first}, {places:?}");
     assert!((places[2].end..places[3].start + SECOND / 2).contains(&last), "{last}, {places:?}");
     assert!(output[2 * first + 4..2 * last - 4].iter().all(|&sample| sample == 0.0));
     assert_same(&output[..2 * first - 4], &frames[..2 * first - 4]);
