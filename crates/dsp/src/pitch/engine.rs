@@ -67,7 +67,7 @@ impl SignalPath {
         Self {
             framing,
             offset_filter: HighPass::new(OFFSET_EDGE_HZ, framing.rate()),
-            history: History::new(2 * framing.lookahead),
+            history: History::new(framing.frame_len),
             tracker: Tracker::new(framing),
             keys: KeyDetector::new(framing.rate_hz, framing.hop),
             profiler: Profiler::new(framing),
@@ -131,6 +131,7 @@ impl SignalPath {
         let retune = voiced.map(|voiced| self.retune(voiced, speaker, settings));
         let frame = Frame {
             samples: self.history.window(),
+            centre: self.framing.centre(),
             colour: (settings.formants == Formants::Standardize).then(|| speaker.colour()),
         };
         if let Some(retune) = retune {
@@ -166,7 +167,7 @@ impl SignalPath {
 
 impl Engine for PitchEngine {
     fn configure(&mut self, stream_rate_hz: u32) -> Result<Timing, EngineError> {
-        let framing = Framing::new(stream_rate_hz)?;
+        let framing = Framing::for_shifting(stream_rate_hz)?;
         let signal = self.signal.insert(SignalPath::new(framing, self.shifter));
         Ok(Timing {
             rate_hz: stream_rate_hz,

@@ -27,6 +27,7 @@ impl Profile {
 pub struct Profiler {
     rate_hz: f32,
     reach: usize,
+    centre: usize,
     transform: Transform,
     spectrum: Vec<Complex32>,
     /// The power below each bin's lower edge; in double, since differences are taken.
@@ -43,6 +44,7 @@ impl Profiler {
         Self {
             rate_hz: framing.rate(),
             reach,
+            centre: framing.centre(),
             spectrum: transform.make_spectrum(),
             transform,
             power_below: vec![0.0; bins + 1],
@@ -67,9 +69,9 @@ impl Profiler {
 
 #[multiversion(targets("x86_64+avx2"))]
 fn measure(profiler: &mut Profiler, frame: &[f32], pitch_hz: f32) -> Profile {
-    let Profiler { rate_hz, reach, transform, spectrum, power_below, .. } = profiler;
+    let Profiler { rate_hz, reach, centre, transform, spectrum, power_below, .. } = profiler;
     let per_sample = 1.0 / *reach as f32;
-    let samples = &frame[frame.len() / 2 - *reach..][..2 * *reach];
+    let samples = &frame[*centre - *reach..][..2 * *reach];
     transform.forward(samples, |offset| bell(offset * per_sample), spectrum);
     let mut total = 0.0;
     for (slot, value) in power_below[1..].iter_mut().zip(spectrum.iter()) {

@@ -15,15 +15,21 @@ use super::colour::Colour;
 /// The input around one instant, and how its timbre changes.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
-    /// One look-ahead on each side of the centre.
     pub samples: &'a [f32],
+    /// One look-ahead before their end.
+    pub centre: usize,
     pub colour: Option<&'a Colour>,
 }
 
 impl<'a> Frame<'a> {
-    /// The `reach` samples on each side of the centre.
+    /// How much earlier than the centre a window must lie, to have `reach` samples on each side.
+    pub fn lag(&self, reach: usize) -> usize {
+        (self.centre + reach).saturating_sub(self.samples.len())
+    }
+
+    /// The samples of that window.
     pub fn middle(&self, reach: usize) -> &'a [f32] {
-        &self.samples[self.samples.len() / 2 - reach..][..2 * reach]
+        &self.samples[self.centre - self.lag(reach) - reach..][..2 * reach]
     }
 }
 

@@ -45,10 +45,10 @@ impl OverlapAdd {
             framing,
             input: transform.make_spectrum(),
             output: transform.make_spectrum(),
-            undertones: UndertoneFilter::new(2 * framing.lookahead),
+            undertones: UndertoneFilter::new(framing.frame_len),
             transform,
             grain: vec![0.0; longest_grain],
-            sum: vec![0.0; framing.lookahead + framing.hop + longest_grain + 1],
+            sum: vec![0.0; framing.centre() + framing.hop + longest_grain + 1],
             mark: 0.0,
             next_pulse: 0.0,
         }
@@ -92,11 +92,11 @@ impl OverlapAdd {
     /// Moves the time axis on by a hop, or starts it afresh at an onset.
     #[inline(always)]
     fn advance(&mut self, frame: Frame, retune: Retune, period: f32) {
-        let Framing { hop, lookahead, .. } = self.framing;
+        let (hop, centre) = (self.framing.hop, frame.centre);
         if let Some(late) = retune.onset_phase {
             self.sum.fill(0.0);
-            self.mark = marks::first(frame.samples, lookahead as f32, period);
-            self.next_pulse = (lookahead - hop) as f32 + (late - 0.5) * period / retune.ratio;
+            self.mark = marks::first(frame.samples, centre as f32, period);
+            self.next_pulse = (centre - hop) as f32 + (late - 0.5) * period / retune.ratio;
         } else {
             self.sum.copy_within(hop.., 0);
             let kept = self.sum.len() - hop;
@@ -109,22 +109,23 @@ impl OverlapAdd {
 
 #[multiversion(targets("x86_64+avx2"))]
 fn render(shifter: &mut OverlapAdd, frame: Frame, retune: Retune, segment: &mut [f32]) {
-    let Framing { hop, lookahead, .. } = shifter.framing;
+    let (hop, centre) = (shifter.framing.hop, frame.centre);
     let period = shifter.framing.rate() / retune.hz;
     shifter.advance(frame, retune, period);
     let reach = period.min(REACH_OUTPUT_PERIODS * period / retune.ratio);
     // Sparser pulses must each be stronger; denser ones are also cut shorter, and lose by it.
     let gain = retune.ratio.powf(if retune.ratio < 1.0 { -0.5 } else { -0.25 });
-    while shifter.next_pulse < (lookahead + hop) as f32 + reach {
+    while shifter.next_pulse < (centre + hop) as f32 + reach {
         while shifter.mark + 0.5 * period < shifter.next_pulse
             && let Some(mark) = marks::next(frame.samples, shifter.mark, period)
+            && mark + reach <= frame.samples.len() as f32
         {
             shifter.mark = mark;
         }
         shifter.add_grain(frame, period, reach, gain);
         shifter.next_pulse += period / retune.ratio;
     }
-    segment.copy_from_slice(&shifter.sum[lookahead - hop..lookahead + hop]);
+    segment.copy_from_slice(&shifter.sum[centre - hop..centre + hop]);
 }
 
 impl VoicedRenderer for OverlapAdd {

@@ -32,6 +32,7 @@ pub struct PhaseVocoder {
     /// For each input harmonic, the turn that takes the glottal cycle's phase out of it.
     unwind: Vec<Complex32>,
     previous_hz: f32,
+    previous_lag: usize,
     input_phase: f32,
     output_phase: f32,
 }
@@ -39,7 +40,7 @@ pub struct PhaseVocoder {
 impl PhaseVocoder {
     pub fn new(framing: Framing) -> Self {
         let shortest = (2.0 * LEAST_REACH_HOPS) as usize * framing.hop;
-        let transform = Transform::new(shortest, 2 * framing.lookahead);
+        let transform = Transform::new(shortest, framing.frame_len);
         // The tracker reports a little below the stated range.
         let most_harmonics = (0.6 * framing.rate() / PITCH_RANGE_HZ.start()) as usize;
         Self {
@@ -50,14 +51,15 @@ impl PhaseVocoder {
             envelope: Envelope::new(most_harmonics),
             unwind: vec![Complex32::ZERO; most_harmonics + 1],
             previous_hz: 0.0,
+            previous_lag: 0,
             input_phase: 0.0,
             output_phase: 0.0,
         }
     }
 
-    /// Advances both glottal cycles to this frame's centre.
+    /// Advances the output's glottal cycle to this frame's centre, and the input's to `lag` before.
     #[inline(always)]
-    fn advance(&mut self, retune: Retune, spacing: f32) {
+    fn advance(&mut self, retune: Retune, spacing: f32, lag: usize) {
         // Neighbouring harmonics differ in phase by the time since the last glottal pulse.
         let spectrum = &self.input[..self.transform.bins()];
         let mut below = at_bin(spectrum, spacing);
@@ -73,12 +75,14 @@ impl PhaseVocoder {
             self.output_phase = self.input_phase - TAU * late;
         } else {
             let expected = TAU * 0.5 * (retune.hz + self.previous_hz) * self.framing.hop_s();
+            let fallen_back = lag as f32 - self.previous_lag as f32;
+            self.input_phase -= expected * fallen_back / self.framing.hop as f32;
             let error = (steps * Complex32::cis(-self.input_phase - expected)).arg();
             let advance = expected + LOCK_GAIN * error;
             self.input_phase = (self.input_phase + advance) % TAU;
             self.output_phase = (self.output_phase + advance * retune.ratio) % TAU;
         }
-        self.previous_hz = retune.hz;
+        (self.previous_hz, self.previous_lag) = (retune.hz, lag);
     }
 
     #[inline(always)]
@@ -142,14 +146,16 @@ fn add_band(
 
 #[multiversion(targets("x86_64+avx2"))]
 fn render(vocoder: &mut PhaseVocoder, frame: Frame, retune: Retune, segment: &mut [f32]) {
-    let Framing { hop, lookahead, .. } = vocoder.framing;
+    let Framing { hop, frame_len, .. } = vocoder.framing;
     let period = vocoder.framing.rate() / retune.hz;
-    let reach = (REACH_PERIODS * period).clamp(LEAST_REACH_HOPS * hop as f32, lookahead as f32);
+    let reach =
+        (REACH_PERIODS * period).clamp(LEAST_REACH_HOPS * hop as f32, (frame_len / 2) as f32);
     let window = |offset: f32| bell(offset * (1.0 / reach));
     let samples = frame.middle(reach as usize);
     let spacing = vocoder.transform.fit(samples.len()) as f32 / period;
     vocoder.transform.forward(samples, window, &mut vocoder.input);
-    vocoder.advance(retune, spacing);
+    // A low voice's window is longer than the look-ahead allows, and so is a little old.
+    vocoder.advance(retune, spacing, frame.lag(reach as usize));
     vocoder.move_harmonics(frame, retune, spacing);
     vocoder.transform.inverse(&mut vocoder.output, segment);
     for (index, sample) in segment.iter_mut().enumerate() {
@@ -169,5 +175,6 @@ impl VoicedRenderer for PhaseVocoder {
         self.envelope.wipe();
         self.unwind.fill(Complex32::ZERO);
         (self.previous_hz, self.input_phase, self.output_phase) = (0.0, 0.0, 0.0);
+        self.previous_lag = 0;
     }
 }

@@ -50,7 +50,7 @@ impl Tracker {
         let correlator = Correlator::new(framing.rate() / decimation as f32);
         // The look-ahead that the correlation does not need goes to the path search.
         let needed = (correlator.frame_len() + Band::TAPS) / 2;
-        let spare = framing.lookahead / decimation - needed;
+        let spare = (framing.lookahead / decimation).saturating_sub(needed);
         let hop = framing.hop / decimation;
         Self {
             band: Band::new(
