@@ -40,7 +40,9 @@ pub struct Record {
 
 pub struct Ledger {
     path: PathBuf,
-    file: Mutex<File>,
+    file: File,
+    /// Threads share the file's lock, so they need one of their own.
+    writing: Mutex<()>,
     pub settings: Settings,
     /// As they were at the start of this run, by `output`.
     records: HashMap<String, Vec<Record>>,
@@ -64,8 +66,7 @@ impl<'a> Turn<'a> {
         }
         // A run that was cut off may have left half a line.
         let start = if last == [b'\n'] { "" } else { "\n" };
-        file.write_all(format!("{start}{line}\n").as_bytes())?;
-        file.sync_data()
+        file.write_all(format!("{start}{line}\n").as_bytes())
     }
 
     /// The last settings, and the records under them. A damaged record costs only its work again.
@@ -137,7 +138,7 @@ impl Ledger {
         let settings = settings.context(NOT_OURS)?;
         settings.former_defaults(wanted, options)?;
         if found.as_ref() != Some(&settings) {
-            turn.append(&settings.0).with_context(failure)?;
+            turn.append(&settings.0).and_then(|()| file.sync_data()).with_context(failure)?;
             records.clear();
         }
         fs::create_dir_all(folder)?;
@@ -157,7 +158,14 @@ impl Ledger {
             }
         }
         drop(turn);
-        Ok(Self { path: path.into(), file: file.into(), settings, records: by_output, outputs })
+        Ok(Self {
+            path: path.into(),
+            file,
+            writing: Mutex::default(),
+            settings,
+            records: by_output,
+            outputs,
+        })
     }
 
     /// Of all that earlier runs wrote to `output`.
@@ -171,9 +179,13 @@ impl Ledger {
 
     /// To be called before the result is published, so that no result is without a record.
     pub fn add(&self, record: &Record) -> Result<()> {
-        let file = self.file.lock().expect("no panic is caught");
-        let written = Turn::take(&file).append(&json!(record));
-        written.with_context(|| format!("cannot write the ledger {:?}", self.path))
+        let writing = self.writing.lock().expect("no panic is caught");
+        let written = Turn::take(&self.file).append(&json!(record));
+        // The wait for the disk holds up nobody else.
+        drop(writing);
+        written
+            .and_then(|()| self.file.sync_data())
+            .with_context(|| format!("cannot write the ledger {:?}", self.path))
     }
 }
 
