@@ -25,12 +25,6 @@ pub struct Finder {
     is_live: bool,
 }
 
-/// The longest that a word takes in slow speech.
-fn longest_duration(word: &Word) -> f64 {
-    let of = |letter: char| if letter.is_numeric() { 0.6 } else { 0.07 };
-    0.3 + word.text.chars().filter(|letter| letter.is_alphanumeric()).map(of).sum::<f64>()
-}
-
 fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
     let found: Vec<_> = (0..words.len()).filter(|&at| marks[at].is_some()).collect();
     for (at, step) in found.into_iter().flat_map(|at| [(at, -1), (at, 1)]) {
@@ -45,7 +39,9 @@ fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
 /// The times of speech that lies outside every word.
 fn wordless(passage: &Passage) -> Vec<Finding> {
     let mut left = passage.speech.clone();
-    passage.words.iter().for_each(|word| left[passage.frames(word.start, word.end)].fill(false));
+    for word in &passage.words {
+        left[passage.frames(word.start - PADDING[0], word.end + PADDING[1])].fill(false);
+    }
     let frames = (0..left.len()).filter(|&frame| left[frame]).map(|frame| Finding {
         start: passage.time(frame),
         end: passage.time(frame + 1),
@@ -71,7 +67,7 @@ impl Finder {
     pub fn read(&mut self, passage: &Passage) -> Result<Vec<Finding>, Error> {
         let words = [&self.history[..], &passage.words[..]].concat();
         let mut marks = self.rules.marks(&words, self.is_live)?;
-        let excess = |word: &Word| passage.spoken(word.start, word.end) - longest_duration(word);
+        let excess = |word: &Word| passage.excess(word);
         for at in self.history.len()..words.len() {
             let follows_finding = at > 0 && marks[at - 1].is_some_and(|reason| !reason.is_doubt());
             if excess(&words[at]) > UNEXPLAINED / if follows_finding { 2.0 } else { 1.0 } {
@@ -95,7 +91,7 @@ impl Finder {
             // What the word before cannot account for may be the beginning.
             let before = words[..at].last().filter(|before| excess(before) > 0.0);
             let start = before.map_or(word.start, |before| {
-                word.start.min(before.start + longest_duration(before))
+                word.start.min(before.start + before.longest_duration())
             });
             found.push(Finding { start, end, reason });
         }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use speech_privacy_dsp::dot;
+
 use crate::segmenter::CHUNK;
 use crate::{Error, RATE_HZ, Recognizer, is_silent, seconds};
 
@@ -11,10 +13,14 @@ const SECOND: usize = RATE_HZ as usize;
 const FRAME: usize = SECOND / Passage::FRAMES_A_SECOND;
 /// A window that is heard again from where the words ran out moves on by at least this.
 const LEAST_STEP: f64 = 2.0;
-/// So much speech after the last word shows that the recognizer stopped early.
+/// So much speech that no word accounts for shows that the recognizer left some out.
 const LEFT_OVER: f64 = 0.6;
 /// A word's time takes in the pauses around it, of which this much is kept.
 const MARGIN: f64 = 0.3;
+/// In frames. A short one counts only within so many seconds of a word's end.
+const PAUSE: usize = 5;
+const LONG_PAUSE: usize = 15;
+const LAST_MOMENT: f64 = 0.2;
 /// Accented English is often given less than even odds, and so is a short answer. Between this and
 /// even odds, the speech counts as English only if its words have even odds too.
 const LEAST_ENGLISH: f32 = 0.05;
@@ -29,6 +35,14 @@ pub struct Word {
     pub end: f64,
     /// From 0 to 1.
     pub confidence: f32,
+}
+
+impl Word {
+    /// The longest that it takes in slow speech.
+    pub(crate) fn longest_duration(&self) -> f64 {
+        let of = |letter: char| if letter.is_numeric() { 0.6 } else { 0.07 };
+        0.3 + self.text.chars().filter(|letter| letter.is_alphanumeric()).map(of).sum::<f64>()
+    }
 }
 
 /// What was heard in a stretch of one channel.
@@ -66,13 +80,22 @@ impl Passage {
         seconds(FRAME * self.speech[self.frames(start, end)].iter().filter(|&&is| is).count())
     }
 
+    /// The seconds of speech in a word's time that the word cannot account for.
+    pub(crate) fn excess(&self, word: &Word) -> f64 {
+        self.spoken(word.start, word.end) - word.longest_duration()
+    }
+
     /// The words that no later passage has.
     pub fn settled(&self) -> impl Iterator<Item = &Word> {
         self.words.iter().take_while(|word| word.start + word.end <= 2.0 * self.until)
     }
 
-    fn without_pauses(&self, word: Word) -> Word {
-        let (start, end) = (self.start + word.start, self.start + word.end);
+    /// `word`'s times count from the passage's start. `is_quiet` has a verdict for each frame.
+    fn without_pauses(&self, word: Word, is_quiet: &[bool]) -> Word {
+        let (start, mut end) = (self.start + word.start, self.start + word.end);
+        // What follows a pause at a word's very end is the start of the next.
+        let last = self.frames(start.max(end - LAST_MOMENT), end);
+        end = last_pause(is_quiet, last, PAUSE).map_or(end, |at| self.time(at + 1));
         let spoken = || self.frames(start, end).filter(|&frame| self.speech[frame]);
         Word {
             start: spoken().next().map_or(start, |first| start.max(self.time(first) - MARGIN)),
@@ -80,6 +103,38 @@ impl Passage {
             ..word
         }
     }
+
+    /// If the recognizer passed over speech or stopped early within `length` seconds: where to
+    /// listen again. It does best from a pause, and worst from the middle of an item.
+    fn second_try(&self, length: f64, is_quiet: &[bool]) -> Option<f64> {
+        let (first, last) = (self.start + LEAST_STEP, self.start + length);
+        let stretched = self.words.iter().filter(|word| self.excess(word) > LEFT_OVER);
+        let ends = self.words.last().map(|word| word.end);
+        let early_end = ends.filter(|&end| self.spoken(end, last) > LEFT_OVER);
+        let mut omissions = stretched.map(|word| word.start).chain(early_end);
+        let omission = omissions.find(|time| (first..last).contains(time))?;
+        let frames = self.frames(first, last.min(omission + MARGIN));
+        let pause =
+            last_pause(is_quiet, frames, LONG_PAUSE).map(|at| self.time(at + LONG_PAUSE / 2));
+        let word = self.words.iter().map(|word| word.start).rfind(|&start| start < omission);
+        Some(pause.or(word).map_or(omission, |time| time.clamp(first, omission)))
+    }
+}
+
+/// Where the last `len` quiet frames in a row begin.
+fn last_pause(is_quiet: &[bool], frames: Range<usize>, len: usize) -> Option<usize> {
+    let first = frames.start;
+    is_quiet[frames].windows(len).rposition(|all| !all.contains(&false)).map(|at| first + at)
+}
+
+/// Whether each frame holds no more than the sound's background, or is far under its loud parts.
+fn quiet_frames(sound: &[f32]) -> Vec<bool> {
+    let powers: Vec<_> = sound.chunks(FRAME).map(|frame| dot(frame, frame)).collect();
+    let mut sorted = powers.clone();
+    sorted.sort_by(f32::total_cmp);
+    let [floor, loud] = [1, 18].map(|twentieths| sorted[sorted.len() * twentieths / 20]);
+    let limit = (2.0 * floor).clamp(loud / 3000.0, loud / 8.0);
+    powers.into_iter().map(|power| power <= limit).collect()
 }
 
 /// How much is heard at once, in samples.
@@ -147,18 +202,19 @@ impl Listener {
             passage.speech.extend(middles.map(|sample| activity.at(sample) != 0));
         }
         let heard = self.recognizer.hear(window)?;
-        let last_end = heard.words.last().map_or(0.0, |word| word.end);
-        passage.words = heard.words.into_iter().map(|word| passage.without_pauses(word)).collect();
-        let spoken =
-            |from: f64, to: usize| passage.spoken(passage.start + from, seconds(self.done + to));
-        let mut length = if window.len() < self.pace.window { window.len() } else { self.cut() };
-        if last_end >= LEAST_STEP && spoken(last_end, length) > LEFT_OVER {
-            length = (last_end * f64::from(RATE_HZ)) as usize;
-        }
+        let (words, is_quiet) = (heard.words.into_iter(), quiet_frames(window));
+        passage.words = words.map(|word| passage.without_pauses(word, &is_quiet)).collect();
         let sure = passage.words.iter().filter(|word| word.confidence >= 0.5).count();
         let least = if 2 * sure > passage.words.len() { LEAST_ENGLISH } else { 0.5 };
-        passage.is_foreign =
-            heard.english < least && spoken(0.0, window.len()) >= LEAST_SPEECH_FOR_LANGUAGE;
+        let spoken = passage.spoken(passage.start, seconds(self.done + window.len()));
+        passage.is_foreign = heard.english < least && spoken >= LEAST_SPEECH_FOR_LANGUAGE;
+        let mut length = if window.len() < self.pace.window { window.len() } else { self.cut() };
+        if let Some(time) = passage.second_try(seconds(length), &is_quiet) {
+            // The next passage hears the rest again, and is its only judge.
+            length = ((time - passage.start) * f64::from(RATE_HZ)) as usize;
+            passage.words.retain(|word| word.start < time);
+            passage.speech.truncate(length / FRAME);
+        }
         Ok((passage, length))
     }
 

@@ -1,7 +1,7 @@
 //! Token times, by dynamic time warping of the decoder's attention (Radford et al.).
 //!
 //! The path reaches a token about 0.15 s before it is spoken, give or take 0.08 s. The centre of its
-//! attention along that part of the path is within about 0.03 s of its onset.
+//! attention along that part of the path lies about 0.06 s after its onset, give or take 0.03 s.
 
 const SMOOTHING: usize = 3;
 /// Frames beyond a token's part of the path that count towards its centre.

@@ -30,6 +30,9 @@ const FRAMES_A_SECOND: usize = 50;
 /// The encoder's cost grows faster than its input, but it errs on much less than it was trained on.
 const FEWEST_FRAMES: usize = 15 * FRAMES_A_SECOND;
 const MOST_FRAMES: usize = 30 * FRAMES_A_SECOND;
+/// A token's onset is found about 0.06 s late. So much comes off a word's start and end, which
+/// leaves a finding's padding 0.04 s before the one and 0.02 s after the other.
+const TRIM: [f64; 2] = [0.02, 0.08];
 /// In log10 of power. The loudest band is brought to that of ordinary speech.
 const USUAL_PEAK: f32 = 1.0;
 const RANGE: f32 = 8.0;
@@ -45,7 +48,7 @@ pub struct Recognizer {
 }
 
 pub(crate) struct Heard {
-    /// Each begins where the one before ends.
+    /// Each lasts until about where the next begins.
     pub words: Vec<Word>,
     /// The probability that the language is English.
     pub english: f32,
@@ -108,13 +111,14 @@ impl Recognizer {
             let bytes: Vec<_> = pieces.clone().flat_map(|piece| piece.0).copied().collect();
             // The choice between a comma and a full stop is no doubt of the word.
             let spoken = pieces.filter(|piece| piece.0.iter().any(u8::is_ascii_alphanumeric));
+            let (start, next) = ((time(first) - TRIM[0]).max(0.0), first + word.len());
             words.push(Word {
                 text: String::from_utf8_lossy(&bytes).trim().into(),
-                start: time(first),
-                end: time(first + word.len()),
+                start,
+                end: if next < tokens.len() { time(next) - TRIM[1] } else { time(next) }.max(start),
                 confidence: spoken.map(|piece| piece.1).fold(1.0, f32::min),
             });
-            first += word.len();
+            first = next;
         }
         Ok(Heard { words, english })
     }
