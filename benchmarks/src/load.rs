@@ -13,11 +13,12 @@ use crate::usage::{milliseconds, quantile, resident_mb, thread_time};
 const BUFFER_MS: u32 = 20;
 const BUFFER: Duration = Duration::from_millis(BUFFER_MS as u64);
 /// `identity` shows how late the machine itself makes a buffer.
-const LOADS: [(&str, &[usize]); 4] = [
+const LOADS: [(&str, &[usize]); 5] = [
     ("identity", &[300]),
     ("pitchstandardize", &[1, 30, 300]),
     ("vaeanonymize", &[1, 10, 40]),
     ("vaeanonymize batch=2", &[40]),
+    ("vaeanonymize batch-wait=5", &[40, 70, 100]),
 ];
 
 #[derive(clap::Args)]

@@ -100,7 +100,7 @@ def arm(tmp_path_factory):
 
 
 @pytest.mark.rebuilds
-@pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76"])
+@pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", "max"])  # neon, sdot and i8mm
 @pytest.mark.parametrize("element", AUDIO_ELEMENTS)
 def test_aarch64_gives_the_same_sound(arm, cpu, element, tmp_path):
     counts = []

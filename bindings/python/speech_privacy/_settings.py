@@ -27,6 +27,7 @@ class Settings(LiveSettings, total=False):
     prosody: Literal["replace", "keep", "auto"]
     vocoder: Literal["source-filter", "griffin-lim"]
     batch: int
+    batch_wait: int
     model: str | os.PathLike[str]
     backend: Literal["auto", "onnxruntime", "builtin"]
     onnxruntime_path: str | os.PathLike[str]

@@ -113,6 +113,11 @@ impl Session {
         self.max_delay
     }
 
+    /// As [`Settings::max_wait`].
+    pub fn max_wait(&self) -> Duration {
+        self.settings().max_wait()
+    }
+
     /// The names of the pack's voices. The pitch method has none.
     pub fn voices(&self) -> impl Iterator<Item = &str> {
         self.neural.iter().flat_map(|neural| neural.model.voices().names())
@@ -151,6 +156,11 @@ impl Settings {
         Ok(pack.map_or(pitch::MAX_HOLD, |pack| pack.max_hold(self.live_options())))
     }
 
+    /// How long a call to [`process`](crate::Anonymizer::process) may wait for other streams.
+    pub fn max_wait(&self) -> Duration {
+        Duration::from_millis(self.batch_wait.into())
+    }
+
     fn pack(&self) -> Result<Option<Pack>, Error> {
         let pack = match (self.method, &self.model) {
             (Method::Pitch, _) => return Ok(None),
@@ -177,7 +187,7 @@ impl Settings {
     fn live_options(&self) -> LiveOptions {
         let Self { vocoder, prosody, attribute, batch, .. } = *self;
         let batch = NonZeroUsize::new(batch as usize).unwrap_or(NonZeroUsize::MIN);
-        LiveOptions { vocoder, prosody, attribute, batch }
+        LiveOptions { vocoder, prosody, attribute, batch, batch_wait: self.max_wait() }
     }
 }
 

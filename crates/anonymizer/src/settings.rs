@@ -141,6 +141,9 @@ declare_settings! {
         /// How many 20 ms steps run together; each further one adds 20 ms of latency and saves CPU,
         /// and the sound is the same.
         batch: u32 = 1 => ("Batch", 1..=16u32, Fixed, is_neural),
+        /// For servers: how many milliseconds a step may wait for other live streams' steps, to run
+        /// with them; it adds to the latency and saves CPU, and the sound is the same.
+        batch_wait: u32 = 0 => ("Batch wait", 0..=10u32, Fixed, is_neural),
         /// studio, for recordings, or the folder of a model pack.
         model: Option<PathBuf> = None => ("Model", (), Fixed, is_neural),
         /// What runs the model.

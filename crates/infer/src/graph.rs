@@ -1,6 +1,7 @@
 //! What every back end offers.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Why a graph cannot be loaded or run. It names operators and shapes, never values.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -85,6 +86,9 @@ pub trait Graph: Send + Sync {
 pub trait Runner: Send {
     /// How steps are grouped into calls makes no difference to their outputs.
     fn run(&mut self, steps: &mut [Step]) -> Result<(), BackendError>;
+    /// Lets a run wait this long for other runners of its graph, to read the weights once for all.
+    /// That makes no difference to the outputs. Only the built-in back end does it.
+    fn wait_for_others(&mut self, _longest: Duration) {}
     /// Zeroes all that it holds, but for the states that are kept.
     fn wipe(&mut self, is_kept: &dyn Fn(usize) -> bool);
 }
@@ -95,6 +99,7 @@ pub trait Runner: Send {
 pub enum Values<'a> {
     Floats(&'a [f32]),
     Integers(&'a [i32]),
+    Levels(&'a [i8]),
 }
 
 /// A tensor for a [`FlexibleGraph`].

@@ -1,6 +1,7 @@
 //! A pack of any kind on a back end.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
 use speech_privacy_dsp::{Engine, EngineError};
 use speech_privacy_infer::{Backend, BackendError};
@@ -95,7 +96,7 @@ impl Model {
 
     /// A live pack's graph with no engine around it.
     pub fn stepper(&self) -> Result<Stepper, BackendError> {
-        Stepper::new(self.live()?, LiveOptions::default().attribute, 1)
+        Stepper::new(self.live()?, LiveOptions::default().attribute, 1, Duration::ZERO)
     }
 
     /// Does nothing but the integer matrix products of `times` batches, as a floor for benchmarks.

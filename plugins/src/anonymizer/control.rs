@@ -86,6 +86,11 @@ impl Control {
         self.session().map_or_else(expected, |session| session.max_delay())
     }
 
+    /// For other streams, on top of the delay.
+    pub fn max_wait(&self) -> Duration {
+        self.session().map_or_else(|| lock(&self.settings).max_wait(), |session| session.max_wait())
+    }
+
     pub fn set(&self, spec: &ParamSpec, value: &glib::Value) -> Result<(), Error> {
         let setting = properties::find(Settings::all(), spec);
         let (value, mut settings) =

@@ -43,7 +43,8 @@ struct State {
 impl Anonymizer {
     fn latency(&self) -> gst::ClockTime {
         let hold = lock(&self.stats).hold;
-        hold.unwrap_or_else(|| self.control.max_delay().try_into().unwrap_or(gst::ClockTime::MAX))
+        let hold = hold.map_or_else(|| self.control.max_delay(), Into::into);
+        (hold + self.control.max_wait()).try_into().unwrap_or(gst::ClockTime::MAX)
     }
 
     /// Runs `work` on the processor, and pushes whatever that makes ready.

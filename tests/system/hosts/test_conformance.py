@@ -227,7 +227,7 @@ def test_the_types_name_every_setting():
         }
 
     assert declared("python/speech_privacy/_settings.py") == choices
-    native_only = {"on-error", "voice-key-file", "backend", "onnxruntime-path"}
+    native_only = {"on-error", "batch-wait", "voice-key-file", "backend", "onnxruntime-path"}
     assert declared("web/src/settings.ts") == {
         n: c for n, c in choices.items() if n not in native_only
     }

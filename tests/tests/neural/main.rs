@@ -125,6 +125,28 @@ fn a_batch_adds_its_wait_to_the_latency_and_changes_no_sample() {
 }
 
 #[test]
+fn streams_that_batch_together_report_the_wait_and_give_their_own_samples() {
+    for_each_element(|element| {
+        let run = |stream: usize, wait: u32| {
+            let mut rig = Rig::new(&element.with("batch-wait", wait), 16_000);
+            SPEECH[4000 * stream..][..16_000].chunks(320).for_each(|part| rig.push(part));
+            (rig.latency().0, rig.finish().samples())
+        };
+        // It has started, and then gets no sound.
+        let _stalled = Rig::new(&element.with("batch-wait", 10), 16_000);
+        std::thread::scope(|scope| {
+            for stream in 0..4 {
+                scope.spawn(move || {
+                    let [shared, alone] = [7, 0].map(|wait| run(stream, wait));
+                    assert_eq!((shared.0 - alone.0).mseconds(), 7);
+                    assert_same(&shared.1, &alone.1);
+                });
+            }
+        });
+    });
+}
+
+#[test]
 fn a_live_pack_runs_on_the_built_in_back_end_unless_a_library_is_named() {
     let active = |subject: &Subject| {
         Rig::without_caps(subject).element.property_value("active-backend").serialize().unwrap()

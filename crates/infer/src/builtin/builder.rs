@@ -120,14 +120,20 @@ impl Program {
         Ok([levels, part(0)?, part(1)?])
     }
 
-    pub fn integer_product(&mut self, levels: View, zero: View, matrix: Matrix) -> Built {
+    /// Only a matrix that takes floats needs no `zero`.
+    pub fn integer_product(&mut self, rows: View, zero: Option<View>, matrix: Matrix) -> Built {
+        let levels = self.packed(rows)?;
         let mut shape = levels.shape().to_vec();
-        if shape.pop() != Some(matrix.depth) || zero.len() != 1 {
+        if shape.pop() != Some(matrix.depth) || zero.is_some_and(|zero| zero.len() != 1) {
             return Err(format!("{:?} does not fit {} rows", levels.shape(), matrix.depth));
         }
         shape.push(matrix.columns);
         let output = self.temporary(&shape)?;
-        Ok(self.add(Work::Integers(matrix), [levels, zero], output))
+        Ok(self.add(Work::Integers(matrix), [levels, zero.unwrap_or(levels)], output))
+    }
+
+    pub fn accumulate(&mut self, factors: [View; 2], state: View) -> View {
+        self.add(Work::Floats(Arithmetic::Accumulate), factors, state)
     }
 
     pub fn concatenate(&mut self, parts: &[View], axis: usize) -> Built {

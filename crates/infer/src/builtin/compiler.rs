@@ -1,6 +1,6 @@
 //! From an ONNX graph to a program: names become views, and states stay in place between steps.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use rten_onnx::onnx::{GraphProto, NodeProto};
 
@@ -9,7 +9,7 @@ use super::node::Node;
 use super::program::Program;
 use super::scope::{Kind, Scope};
 use super::view::{AXES, View};
-use crate::graph::{Port, Signature};
+use crate::graph::{Port, Signature, State};
 
 pub fn compile(graph: &GraphProto, signature: &Signature) -> Result<Program, String> {
     let mut scope = Scope {
@@ -18,20 +18,19 @@ pub fn compile(graph: &GraphProto, signature: &Signature) -> Result<Program, Str
         values: HashMap::new(),
         unread: HashMap::new(),
         windows: HashMap::new(),
+        in_place: HashMap::new(),
     };
     for Port { name, shape } in &signature.inputs {
         let view = scope.program.temporary(shape)?;
         scope.program.inputs.push(view);
         scope.values.insert(name, (view, Kind::Floats));
     }
-    let mut readers: HashMap<&str, Vec<&NodeProto>> = HashMap::new();
-    for node in &graph.node {
-        node.input.iter().for_each(|name| readers.entry(name).or_default().push(node));
-    }
-    let given: HashSet<_> = signature.output_names().map(String::as_str).collect();
-    let only_reader = |name: &str, kind: &str| match readers.get(name)?[..] {
-        [node] if Node(node).kind() == kind && !given.contains(name) => node.output.first(),
-        _ => None,
+    let mut reads: HashMap<&str, usize> = HashMap::new();
+    let names = graph.node.iter().flat_map(|node| &node.input).chain(signature.output_names());
+    names.for_each(|name| *reads.entry(name).or_default() += 1);
+    let only_reader = |name: &String, kind: &str| {
+        let node = graph.node.iter().find(|node| node.input.contains(name))?;
+        node.output.first().filter(|_| reads[name.as_str()] == 1 && Node(node).kind() == kind)
     };
     let mut unwritten = HashMap::new();
     for state in &signature.states {
@@ -40,14 +39,24 @@ pub fn compile(graph: &GraphProto, signature: &Signature) -> Result<Program, Str
         if joined == Some(&state.output) {
             scope.windows.insert(&state.output, view);
             scope.values.insert(&state.input, (view, Kind::Floats));
+        } else if can_stay(state, &graph.node, &reads) {
+            scope.in_place.insert([&state.input, &state.output], view);
+            scope.values.insert(&state.input, (view, Kind::Floats));
         } else {
             scope.unread.insert(&state.input, view);
         }
         unwritten.insert(state.output.as_str(), (state.input.as_str(), view));
     }
-    for node in &graph.node {
+    let mut rest = &graph.node[..];
+    while !rest.is_empty() {
+        let fused = scope.fuse(rest, &reads);
+        let node;
+        (node, rest) = rest[fused.map_or(0, |(len, _)| len - 1)..].split_first().expect("it fits");
         let in_context = |fault| format!("{:?} cannot be run: {fault}", Node(node).kind());
-        scope.add_node(Node(node)).map_err(in_context)?;
+        match fused {
+            Some((_, view)) => _ = scope.values.insert(&node.output[0], (view, Kind::Floats)),
+            None => scope.add_node(Node(node)).map_err(in_context)?,
+        }
         for name in &node.output {
             if let Some((input, state)) = unwritten.remove(name.as_str()) {
                 scope.store(name, input, state).map_err(|fault| format!("{name:?}: {fault}"))?;
@@ -59,6 +68,20 @@ pub fn compile(graph: &GraphProto, signature: &Signature) -> Result<Program, Str
     }
     signature.outputs.iter().try_for_each(|port| scope.add_output(port))?;
     scope.program.arrange().map(|()| scope.program)
+}
+
+/// Whether a state needs no copy: its readers keep no view of it, and are done when it is written.
+/// An integer product between them would no longer serve several steps at once.
+fn can_stay(state: &State, nodes: &[NodeProto], reads: &HashMap<&str, usize>) -> bool {
+    let first = nodes.iter().position(|node| node.input.contains(&state.input));
+    let last = nodes.iter().position(|node| node.output.contains(&state.output));
+    let Some(span) = first.zip(last).and_then(|(first, last)| nodes.get(first..=last)) else {
+        return false;
+    };
+    let kind = |node| Node(node).kind();
+    let readers = span.iter().filter(|node| matches!(kind(node), "Add" | "Sub" | "MatMul"));
+    let count = readers.flat_map(|node| &node.input).filter(|&name| *name == state.input).count();
+    count == reads[state.input.as_str()] && span.iter().all(|node| kind(node) != "MatMulInteger")
 }
 
 impl<'a> Scope<'a> {

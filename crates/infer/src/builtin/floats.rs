@@ -1,5 +1,7 @@
 //! The operations on floats, each for one step.
 
+use std::f32::consts::SQRT_2;
+
 use multiversion::multiversion;
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Erf, MinMax, Sigmoid, Softmax, Sum, SumSquareSub, Tanh};
@@ -25,14 +27,18 @@ pub enum Arithmetic {
     Relu,
     SquareRoot,
     Softmax,
-    /// Each row to a mean of 0 and a variance of 1.
+    Gelu,
+    /// The sum of the rows of two tensors' product.
+    Filter,
+    /// Adds a factor times a row to each row of the output.
+    Accumulate,
+    /// Each row to a mean of 0 and a variance of 1, and then by a row of gains and one of biases.
     Normalize {
         epsilon: f32,
     },
-    /// The scale and the zero point that fit a tensor into a byte. A byte cannot hold NaN, so the
-    /// scale passes it on.
+    /// A tensor's [`Fit`].
     Calibrate,
-    /// A tensor's levels, by that scale and zero point.
+    /// A tensor's levels, by that fit.
     Quantize,
     MatrixProduct,
     /// The index of each row's first highest score, or NaN if the scores name none.
@@ -68,26 +74,50 @@ fn run(arithmetic: Arithmetic, a: Source, b: Source, view: &View, buffer: &mut [
                 Softmax::new_mut(row).dispatch();
             }
         }
+        Arithmetic::Gelu => {
+            let (values, gates) = (&a.1[a.0.span()], &mut buffer[..view.len()]);
+            gates.iter_mut().zip(values).for_each(|(gate, value)| *gate = value / SQRT_2);
+            Erf {}.map_mut(gates);
+            gates.iter_mut().zip(values).for_each(|(gate, x)| *gate = x * (*gate + 1.0) * 0.5);
+        }
+        Arithmetic::Filter => {
+            let sums = &mut buffer[..width];
+            sums.fill(0.0);
+            let [rows, weights] = [a, b].map(|(view, all)| all[view.span()].chunks_exact(width));
+            for (row, weights) in rows.zip(weights) {
+                sums.iter_mut().zip(row).zip(weights).for_each(|((sum, x), w)| *sum += x * w);
+            }
+        }
+        Arithmetic::Accumulate => for_each_row(
+            view,
+            #[inline(always)]
+            |index| {
+                let (factor, row) = (a.1[a.0.row_start(index)], &b.1[b.0.row_start(index)..]);
+                let sums = buffer[view.row_start(index)..][..width].iter_mut();
+                sums.zip(row).for_each(|(sum, value)| *sum += factor * value);
+            },
+        ),
         Arithmetic::Normalize { epsilon } => {
-            for row in copied(a, buffer).chunks_exact_mut(width) {
+            let (gains, biases) = b.1[b.0.span()].split_at(width);
+            for (row, slots) in a.1[a.0.span()].chunks_exact(width).zip(buffer.chunks_mut(width)) {
                 let mean = Sum::new(row).dispatch() / width as f32;
                 let variance = SumSquareSub::new(row, mean).dispatch() / width as f32;
                 let scale = (variance + epsilon).sqrt().recip();
-                row.iter_mut().for_each(|value| *value = (*value - mean) * scale);
+                for ((slot, value), (gain, bias)) in
+                    slots.iter_mut().zip(row).zip(gains.iter().zip(biases))
+                {
+                    *slot = (value - mean) * scale * gain + bias;
+                }
             }
         }
         Arithmetic::Calibrate => {
-            let values = &a.1[a.0.span()];
-            let (lowest, highest) = MinMax::new(values).dispatch();
-            let range = highest.max(0.0) - lowest.min(0.0);
-            let scale = if range > 0.0 { range / HIGHEST_LEVEL } else { 1.0 };
-            let scale = if Sum::new(values).dispatch().is_nan() { f32::NAN } else { scale };
-            buffer[..2].copy_from_slice(&[scale, level(-lowest.min(0.0) / scale, 0.0)]);
+            let Fit { scale, zero } = Fit::of(&a.1[a.0.span()]);
+            buffer[..2].copy_from_slice(&[scale, zero]);
         }
         Arithmetic::Quantize => {
-            let (scale, zero) = (b.1[0], b.1[1]);
-            for (slot, value) in buffer.iter_mut().zip(&a.1[a.0.span()]) {
-                *slot = level(value / scale, zero);
+            let fit = Fit { scale: b.1[0], zero: b.1[1] };
+            for (slot, &value) in buffer.iter_mut().zip(&a.1[a.0.span()]) {
+                *slot = fit.level(value);
             }
         }
         Arithmetic::MatrixProduct => product::multiply(a, b, view, buffer),
@@ -121,11 +151,32 @@ fn arg_max(scores: &[f32]) -> f32 {
     if first >= 0 && highest.is_finite() { first as f32 } else { f32::NAN }
 }
 
-/// Rounds halves to even, as ONNX does. The library's function is a call on baseline x86-64.
-#[inline(always)]
-fn level(value: f32, zero: f32) -> f32 {
-    const NO_FRACTION: f32 = 1.5 * (1 << 23) as f32;
-    ((value + NO_FRACTION) - NO_FRACTION + zero).clamp(0.0, HIGHEST_LEVEL)
+/// The scale and the zero point that fit a tensor into a byte.
+#[derive(Clone, Copy)]
+pub struct Fit {
+    /// A byte cannot hold NaN, so this passes it on.
+    pub scale: f32,
+    pub zero: f32,
+}
+
+impl Fit {
+    /// For values that are levels already.
+    pub const LEVELS: Self = Self { scale: 1.0, zero: 0.0 };
+
+    pub fn of(values: &[f32]) -> Self {
+        let (lowest, highest) = MinMax::new(values).dispatch();
+        let range = highest.max(0.0) - lowest.min(0.0);
+        let scale = if range > 0.0 { range / HIGHEST_LEVEL } else { 1.0 };
+        let scale = if Sum::new(values).dispatch().is_nan() { f32::NAN } else { scale };
+        Self { scale, zero: Self { scale, zero: 0.0 }.level(-lowest.min(0.0)) }
+    }
+
+    /// Rounds halves to even, as ONNX does. The library's function is a call on baseline x86-64.
+    #[inline(always)]
+    pub fn level(self, value: f32) -> f32 {
+        const NO_FRACTION: f32 = 1.5 * (1 << 23) as f32;
+        ((value / self.scale + NO_FRACTION) - NO_FRACTION + self.zero).clamp(0.0, HIGHEST_LEVEL)
+    }
 }
 
 #[inline(always)]

@@ -19,6 +19,11 @@ impl<'a> Initializers<'a> {
         self.read(name, DataType::FLOAT, f32::from_le_bytes, |tensor| tensor.float_data.clone())
     }
 
+    /// Its values, if there is one of this shape.
+    pub fn shaped(&self, name: &str, shape: &[usize]) -> Option<Vec<f32>> {
+        self.floats(name).ok().filter(|found| found.0 == shape).map(|found| found.1)
+    }
+
     /// Sizes, axes or indices.
     pub fn numbers(&self, name: &str) -> Result<Vec<i64>, String> {
         let listed = |tensor: &TensorProto| tensor.int64_data.clone();

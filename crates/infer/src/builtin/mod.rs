@@ -4,7 +4,7 @@
 //! most of its time between them. Here all shapes and buffers are settled once, at loading:
 //!
 //! ```text
-//! ONNX → compiler (operators, scope, builder) → program → machine → floats, product, integers
+//! ONNX → compiler (fusion, operators, builder) → program → machine (pool, memory) → floats, product, integers
 //! ```
 
 mod buffer;
@@ -13,11 +13,14 @@ mod codebook;
 mod compiler;
 mod convolution;
 mod floats;
+mod fusion;
 mod initializers;
 mod integers;
 mod machine;
+mod memory;
 mod node;
 mod operators;
+mod pool;
 mod product;
 mod program;
 mod recurrent;
@@ -28,6 +31,7 @@ use std::sync::Arc;
 
 use rten_onnx::onnx::ModelProto;
 
+use self::floats::Fit;
 use self::integers::Rows;
 use self::machine::Machine;
 pub use self::program::Program;
@@ -52,7 +56,7 @@ impl Graph for Program {
             if let Work::Integers(matrix) = &instruction.work {
                 let (mut rows, levels) = (Rows::default(), vec![1.0; matrix.depth]);
                 let count = steps * instruction.inputs[0].len() / matrix.depth;
-                (0..count).for_each(|_| rows.push(&levels, 0.0));
+                (0..count).for_each(|_| rows.push(&levels, Fit::LEVELS, 0.0));
                 products.push((matrix, rows));
             }
         }

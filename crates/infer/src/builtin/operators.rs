@@ -3,6 +3,7 @@
 use rten_onnx::onnx::DataType;
 
 use super::floats::Arithmetic;
+use super::integers::Matrix;
 use super::node::Node;
 use super::scope::Scope;
 use super::view::{AXES, View};
@@ -77,19 +78,35 @@ impl<'a> Scope<'a> {
     fn layer_normalization(&mut self, node: Node<'a>, view: View) -> Result<View, String> {
         node.require_last_axis(view, -1)?;
         let epsilon = node.attribute("epsilon").map_or(1e-5, |given| given.f.unwrap_or(0.0));
-        let normal = self.program.unary(Arithmetic::Normalize { epsilon }, view)?;
+        let width = view.sizes[AXES - 1];
+        let row = |index| self.initializers.shaped(node.optional(index)?, &[width]);
+        let given = row(1).zip(row(2)).map(|(gains, biases)| [gains, biases]);
+        let is_whole = given.is_some();
+        let rows = given.unwrap_or_else(|| [1.0, 0.0].map(|value| vec![value; width]));
+        let inputs = [view, self.program.constant(&[2, width], &rows.concat())?];
+        let normal =
+            self.program.shaped(Arithmetic::Normalize { epsilon }, inputs, view.shape())?;
+        if is_whole {
+            return Ok(normal);
+        }
         let scaled = self.binary(Arithmetic::Multiply, normal, node.input(1)?)?;
         node.optional(2).map_or(Ok(scaled), |bias| self.binary(Arithmetic::Add, scaled, bias))
     }
 
-    fn integer_product(&mut self, node: Node<'a>) -> Result<View, String> {
+    /// Of a MatMulInteger.
+    pub fn matrix(&self, node: Node) -> Result<Matrix, String> {
         if let Some(zero) = node.optional(3)
             && self.initializers.bytes(zero)?.1.iter().any(|&zero| zero != 0)
         {
             return Err("the weights' zero point is not 0".into());
         }
+        self.initializers.matrix(node.input(1)?)
+    }
+
+    fn integer_product(&mut self, node: Node<'a>) -> Result<View, String> {
+        let matrix = self.matrix(node)?;
         let (levels, zero) = (self.levels(node.input(0)?)?, self.levels(node.input(2)?)?);
-        self.program.integer_product(levels, zero, self.initializers.matrix(node.input(1)?)?)
+        self.program.integer_product(levels, Some(zero), matrix)
     }
 
     fn concat(&mut self, node: Node<'a>, first: View) -> Result<View, String> {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::buffer::Buffer;
 use super::floats::Arithmetic;
 use super::integers::Matrix;
+use super::pool::Pool;
 use super::view::{Place, View};
 
 /// The most that a step's temporaries may hold.
@@ -12,7 +13,7 @@ const MOST_TEMPORARY_VALUES: usize = 1 << 22;
 
 pub enum Work {
     Floats(Arithmetic),
-    /// Levels and their zero point, times this matrix.
+    /// Floats, or levels and their zero point, times this matrix.
     Integers(Matrix),
     /// Moves the output's values this far toward its start, and reads no input.
     Shift(usize),
@@ -44,6 +45,7 @@ pub struct Program {
     pub outputs: Vec<View>,
     /// Runs of instructions, by their length. Each is done for every step before the next begins.
     pub stages: Vec<usize>,
+    pub pool: Pool,
 }
 
 impl Program {

@@ -26,6 +26,8 @@ pub struct Scope<'a> {
     pub unread: HashMap<&'a str, View>,
     /// States that are read only by a Slice for the Concat that gives their next value, by its name.
     pub windows: HashMap<&'a str, View>,
+    /// States that are read where they lie, by the names of their input and output.
+    pub in_place: HashMap<[&'a str; 2], View>,
 }
 
 impl<'a> Scope<'a> {

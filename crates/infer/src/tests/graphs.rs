@@ -32,7 +32,7 @@ impl Writer {
         let (name, rank) = (name.as_str(), shape.len());
         let (axis, width) = (self.random.usize(..rank), shape[rank - 1]);
         let columns = [1, 5, 32, 48, 75, 128][self.random.usize(..6)];
-        let name = match self.random.u8(..22) {
+        let name = match self.random.u8(..27) {
             0 => {
                 let kinds = ["Erf", "Sigmoid", "Softmax", "Identity", "Tanh", "Relu"];
                 let kind = self.random.choice(kinds).unwrap();
@@ -128,6 +128,7 @@ impl Writer {
             18 | 19 if shape.iter().product::<usize>() < 2000 && shape[0] <= 256 => {
                 return self.recurrent(name, &shape);
             }
+            20..=24 => return self.fusable(name, shape, columns),
             _ => {
                 let mut order: Vec<_> = (0..rank).collect();
                 self.random.shuffle(&mut order);
@@ -135,6 +136,57 @@ impl Writer {
                 self.transposed(name, &order)
             }
         };
+        Value { name, shape }
+    }
+
+    /// Runs of nodes as packs have them. Some have a part that another reader keeps from fusing.
+    fn fusable(&mut self, x: &str, mut shape: Vec<usize>, columns: usize) -> Value {
+        let (rank, width) = (shape.len(), shape[shape.len() - 1]);
+        let (part, part_shape, name) = match self.random.u8(..4) {
+            0 => {
+                let weights = (0..width * columns).map(|_| self.random.i8(-63..=63)).collect();
+                let [matrix, none] =
+                    [self.levels(&[width, columns], weights), self.levels(&[], vec![0])];
+                let scales = self.weights(&[columns], 0.03 / (width as f32).sqrt());
+                let [levels, scale, zero] = self.several("DynamicQuantizeLinear", &[x], None);
+                let sums = self.node("MatMulInteger", &[&levels, &matrix, &zero, &none]);
+                let scales = self.node("Mul", &[&scale, &scales]);
+                let sums = self.node_with("Cast", &[&sums], Some(number("to", 1)));
+                let (product, bias) =
+                    (self.node("Mul", &[&sums, &scales]), self.weights(&[columns], 1.0));
+                shape[rank - 1] = columns;
+                (product.clone(), shape.clone(), self.node("Add", &[&product, &bias]))
+            }
+            1 if rank == 2 => {
+                let (taps, weights) = (shape[0], self.weights(&shape, 1.0 / shape[0] as f32));
+                let factor = [1.0, 1.0, 0.5][self.random.usize(..3)];
+                let ones = self.floats(&[1, taps], vec![factor; taps]);
+                let product = self.node("Mul", &[x, &weights]);
+                let sums = self.node("MatMul", &[&ones, &product]);
+                (product, std::mem::replace(&mut shape, vec![1, width]), sums)
+            }
+            2 => {
+                let (old, rate) = (self.state_input(&shape), self.floats(&[], [0.3]));
+                let error = self.node("Sub", &[x, &old]);
+                let change = self.node("Mul", &[&rate, &error]);
+                let next = self.node("Add", &[&old, &change]);
+                self.state_output(&old, &next);
+                let later = if self.random.bool() { x } else { &old };
+                (change, shape.clone(), self.node("Sub", &[&next, later]))
+            }
+            _ => {
+                let [root, one, half] =
+                    [2f32.sqrt(), 1.0, 0.5].map(|value| self.floats(&[], [value]));
+                let scaled = self.node("Div", &[x, &root]);
+                let error = self.node("Erf", &[&scaled]);
+                let gate = self.node("Add", &[&error, &one]);
+                let gated = self.node("Mul", &[x, &gate]);
+                (gate, shape.clone(), self.node("Mul", &[&gated, &half]))
+            }
+        };
+        if self.random.u8(..4) == 0 {
+            self.output(&part, &part_shape);
+        }
         Value { name, shape }
     }
 

@@ -4,6 +4,8 @@ mod graphs;
 mod limits;
 mod writer;
 
+use std::time::Duration;
+
 use speech_privacy_fuzz::{fuzz, seeds};
 
 use self::graphs::random_graph;
@@ -63,6 +65,33 @@ fn neither_batches_nor_wiping_change_a_bit() {
             runner.wipe(&|_| false);
             assert!(outputs(&mut *runner, &signature, batch) == expected, "seed {seed}, {batch}");
         }
+    }
+}
+
+#[test]
+fn streams_that_share_batches_give_what_each_gives_alone() {
+    for seed in seeds(40) {
+        let (onnx, signature) = random_graph(seed);
+        let graph = Backend::Builtin.load(&onnx, &signature).unwrap();
+        // Each has its own input and batch. One is all NaN, and one stops early.
+        let run = |stream: usize, wait| {
+            let (mut runner, mut steps) =
+                (graph.clone().runner().unwrap(), random_steps(&signature));
+            let gain = if stream == 3 { f32::NAN } else { stream as f32 / 10.0 };
+            steps.iter_mut().flat_map(|step| &mut step.inputs).flatten().for_each(|x| *x *= gain);
+            steps.truncate(if stream == 5 { 2 } else { STEPS });
+            runner.wait_for_others(wait);
+            steps.chunks_mut(1 + stream % 3).for_each(|batch| runner.run(batch).unwrap());
+            steps.into_iter().flat_map(|step| step.outputs).flatten().collect::<Vec<_>>()
+        };
+        std::thread::scope(|scope| {
+            for stream in 0..10 {
+                scope.spawn(move || {
+                    let [shared, alone] = [10, 0].map(|ms| run(stream, Duration::from_millis(ms)));
+                    assert!(stream == 3 || shared == alone, "seed {seed}, stream {stream}");
+                });
+            }
+        });
     }
 }
 

@@ -24,12 +24,14 @@ pub struct LiveOptions {
     pub attribute: Attribute,
     /// How many steps wait to run together. It changes delay and cost, and not the sound.
     pub batch: NonZeroUsize,
+    /// How long a batch may wait for other streams' batches, to run with them. Nor does this.
+    pub batch_wait: Duration,
 }
 
 impl Default for LiveOptions {
     fn default() -> Self {
         let (vocoder, prosody, attribute) = Default::default();
-        Self { vocoder, prosody, attribute, batch: NonZeroUsize::MIN }
+        Self { vocoder, prosody, attribute, batch: NonZeroUsize::MIN, batch_wait: Duration::ZERO }
     }
 }
 
@@ -61,10 +63,10 @@ impl LiveEngine {
     pub fn new(
         model: &Arc<LiveModel>,
         choice: ChannelVoice,
-        LiveOptions { vocoder, prosody, attribute, batch }: LiveOptions,
+        LiveOptions { vocoder, prosody, attribute, batch, batch_wait }: LiveOptions,
     ) -> Result<Self, EngineError> {
         let (mut stepper, delay) =
-            (Stepper::new(model, attribute, batch.get())?, model.manifest.delay);
+            (Stepper::new(model, attribute, batch.get(), batch_wait)?, model.manifest.delay);
         Ok(Self {
             shaping: take_voice(&choice, &mut stepper),
             log_mel: LogMel::default(),

@@ -1,6 +1,7 @@
 //! A live pack on a back end, and one stream's steps through it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use speech_privacy_dsp::log_mel::BANDS;
 use speech_privacy_infer::{Backend, BackendError, Graph, Port, Runner, Signature, State, Step};
@@ -64,6 +65,7 @@ impl Stepper {
         model: &Arc<LiveModel>,
         attribute: Attribute,
         batch: usize,
+        batch_wait: Duration,
     ) -> Result<Self, BackendError> {
         let mut step = model.blank_step.clone();
         if let Some(variant) = model.manifest.attributes.iter().position(|&one| one == attribute) {
@@ -73,6 +75,7 @@ impl Stepper {
         // The first run sizes the runner's buffers, so that no later one allocates.
         runner.run(&mut steps)?;
         runner.wipe(&|_| false);
+        runner.wait_for_others(batch_wait);
         Ok(Self { runner, model: Arc::clone(model), steps })
     }
 

@@ -10,7 +10,7 @@ use crate::processor::Processor;
 
 pub const FORMAT_VERSION: u64 = 2;
 /// These may differ between the machines that share a folder.
-const LOCAL_PROPERTIES: [&str; 4] = ["model", "batch", "backend", "onnxruntime-path"];
+const LOCAL_PROPERTIES: [&str; 5] = ["model", "batch", "batch-wait", "backend", "onnxruntime-path"];
 
 /// A JSON object, so that a release can add fields and properties.
 #[derive(Clone, PartialEq)]

@@ -12,10 +12,14 @@ mod wasm32;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
+use super::floats::Fit;
+
 /// The columns of a panel.
 const WIDTH: usize = 32;
 /// The products that one instruction adds up.
 const QUAD: usize = 4;
+/// A row is padded to a multiple of this, which kernels may take at once.
+const QUADS_A_ROUND: usize = 4;
 /// With more rows, a sum could overflow.
 const MOST_DEPTH: usize = 1 << 15;
 
@@ -28,10 +32,25 @@ type Quad = [u8; QUAD];
 type Sums = [i32; WIDTH];
 
 /// Multiplies a panel by rows of as many quads as it has tiles, and writes each row's sums.
-type Kernel = fn(panel: &[Tile], rows: &[Quad], sums: &mut [Sums]);
+type Multiply = fn(panel: &[Tile], rows: &[Quad], sums: &mut [Sums]);
+
+#[derive(Clone, Copy)]
+struct Kernel {
+    multiply: Multiply,
+    /// Rewrites the tiles as it reads them.
+    repack: fn(&mut [Tile]),
+    /// What it takes off each level.
+    lowered_by: i32,
+}
+
+impl Kernel {
+    fn of(multiply: Multiply) -> Self {
+        Self { multiply, repack: |_| (), lowered_by: 0 }
+    }
+}
 
 /// Those that suit this processor and weights up to `largest`, fastest first.
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_feature = "simd128")), expect(unused_variables))]
 fn kernels(largest: u8) -> impl Iterator<Item = Kernel> {
     let kernels = [
         #[cfg(target_arch = "x86_64")]
@@ -39,14 +58,35 @@ fn kernels(largest: u8) -> impl Iterator<Item = Kernel> {
         #[cfg(target_arch = "x86_64")]
         x86_64::avx2(largest),
         #[cfg(target_arch = "aarch64")]
+        aarch64::i8mm(),
+        #[cfg(target_arch = "aarch64")]
+        aarch64::sdot(),
+        #[cfg(target_arch = "aarch64")]
         aarch64::neon(),
-        Some(portable as Kernel),
+        #[cfg(target_feature = "simd128")]
+        wasm32::simd128(largest),
+        Some(Kernel::of(portable)),
     ];
     kernels.into_iter().flatten()
 }
 
+/// Does as many whole groups of rows as there are after `done`, and says how far that came.
+fn in_groups<const ROWS: usize>(
+    panel: &[Tile],
+    rows: &[Quad],
+    sums: &mut [Sums],
+    mut done: usize,
+    multiply: impl Fn([&[Quad]; ROWS]) -> [Sums; ROWS],
+) -> usize {
+    for group in sums[done..].as_chunks_mut().0 {
+        *group = multiply(std::array::from_fn(|row| &rows[(done + row) * panel.len()..]));
+        done += ROWS;
+    }
+    done
+}
+
 fn portable(panel: &[Tile], rows: &[Quad], sums: &mut [Sums]) {
-    for (row, sums) in rows.chunks_exact(panel.len()).zip(sums) {
+    in_groups(panel, rows, sums, 0, |[row]| {
         // Summing each lane by itself leaves nothing to shuffle until the end.
         let mut lanes = [[0i32; QUAD]; WIDTH];
         for (Tile(tile), quad) in panel.iter().zip(row) {
@@ -56,42 +96,67 @@ fn portable(panel: &[Tile], rows: &[Quad], sums: &mut [Sums]) {
                 }
             }
         }
-        *sums = lanes.map(|lanes| lanes.iter().sum());
-    }
+        [lanes.map(|lanes| lanes.iter().sum())]
+    });
+}
+
+fn quads_in(depth: usize) -> usize {
+    depth.div_ceil(QUAD).next_multiple_of(QUADS_A_ROUND)
+}
+
+/// What turns a panel's sums into floats.
+#[derive(Clone)]
+struct Columns {
+    weight_sums: Sums,
+    scales: [f32; WIDTH],
+    biases: [f32; WIDTH],
 }
 
 pub struct Matrix {
     pub depth: usize,
     pub columns: usize,
+    /// Whether its rows are still to be quantized.
+    pub takes_floats: bool,
     tiles: Vec<Tile>,
-    column_sums: Vec<Sums>,
+    panels: Vec<Columns>,
     kernel: Kernel,
 }
 
 impl Matrix {
     /// `weights` are signed bytes, in rows of `columns`.
     pub fn new(weights: &[u8], columns: usize) -> Result<Self, String> {
-        let depth = weights.len() / columns;
-        if depth > MOST_DEPTH {
+        if weights.len() / columns > MOST_DEPTH {
             return Err(format!("a matrix has over {MOST_DEPTH} rows"));
         }
-        let (quads, panels) = (depth.div_ceil(QUAD), columns.div_ceil(WIDTH));
-        let mut tiles = vec![Tile([[0; QUAD]; WIDTH]); panels * quads];
-        let mut column_sums = vec![[0; WIDTH]; panels];
+        let largest = weights.iter().fold(0, |most, w| w.cast_signed().unsigned_abs().max(most));
+        Ok(Self::for_kernel(kernels(largest).next().expect("one is portable"), weights, columns))
+    }
+
+    fn for_kernel(kernel: Kernel, weights: &[u8], columns: usize) -> Self {
+        let depth = weights.len() / columns;
+        let plain = Columns { weight_sums: [0; WIDTH], scales: [1.0; WIDTH], biases: [0.0; WIDTH] };
+        let (quads, mut panels) = (quads_in(depth), vec![plain; columns.div_ceil(WIDTH)]);
+        let mut tiles = vec![Tile([[0; QUAD]; WIDTH]); panels.len() * quads];
         for (line, row) in weights.chunks_exact(columns).enumerate() {
-            for (panel, (part, sums)) in row.chunks(WIDTH).zip(&mut column_sums).enumerate() {
-                let Tile(tile) = &mut tiles[panel * quads + line / QUAD];
-                for ((quad, sum), weight) in tile.iter_mut().zip(sums).zip(part) {
+            for (number, (part, panel)) in row.chunks(WIDTH).zip(&mut panels).enumerate() {
+                let Tile(tile) = &mut tiles[number * quads + line / QUAD];
+                for ((quad, sum), weight) in tile.iter_mut().zip(&mut panel.weight_sums).zip(part) {
                     quad[line % QUAD] = weight.cast_signed();
                     *sum += i32::from(weight.cast_signed());
                 }
             }
         }
-        let largest = weights.iter().fold(0, |most, w| w.cast_signed().unsigned_abs().max(most));
-        let kernel = kernels(largest).next().expect("one is portable");
-        #[cfg(target_feature = "simd128")]
-        let kernel = wasm32::repack(&mut tiles, largest).unwrap_or(kernel);
-        Ok(Self { depth, columns, tiles, column_sums, kernel })
+        (kernel.repack)(&mut tiles);
+        Self { depth, columns, takes_floats: false, tiles, panels, kernel }
+    }
+
+    /// Makes it a whole layer, from floats to floats.
+    pub fn rescale(&mut self, scales: &[f32], biases: &[f32]) {
+        self.takes_floats = true;
+        for (column, (&scale, &bias)) in scales.iter().zip(biases).enumerate() {
+            let (panel, at) = (&mut self.panels[column / WIDTH], column % WIDTH);
+            (panel.scales[at], panel.biases[at]) = (scale, bias);
+        }
     }
 }
 
@@ -99,7 +164,8 @@ impl Matrix {
 #[derive(Default)]
 pub struct Rows {
     quads: Vec<Quad>,
-    zeros: Vec<i32>,
+    /// Each row's scale, and the level that stands for 0.
+    fits: Vec<(f32, i32)>,
     /// By panel, and then by row.
     sums: Vec<Sums>,
 }
@@ -107,28 +173,25 @@ pub struct Rows {
 impl Rows {
     pub fn clear(&mut self) {
         self.quads.clear();
-        self.zeros.clear();
+        self.fits.clear();
     }
 
-    /// Adds a row of whole numbers from 0 to 255, among which `zero` stands for 0.
-    pub fn push(&mut self, levels: &[f32], zero: f32) {
-        // This leaves the number in the lowest bits. A cast would saturate, and not be vectorized.
-        let byte = |level: f32| (level + (1 << 23) as f32).to_bits() as u8;
+    /// Adds the levels that `fit` gives a row, among which `zero` stands for 0.
+    pub fn push(&mut self, values: &[f32], fit: Fit, zero: f32) {
         let start = self.quads.len();
-        self.quads.resize(start + levels.len().div_ceil(QUAD), [0; QUAD]);
-        let slots = self.quads[start..].as_flattened_mut().iter_mut();
-        slots.zip(levels).for_each(|(slot, &level)| *slot = byte(level));
-        self.zeros.push(byte(zero).into());
+        self.quads.resize(start + quads_in(values.len()), [0; QUAD]);
+        quantize(values, fit, self.quads[start..].as_flattened_mut());
+        self.fits.push((fit.scale, zero as i32));
     }
 
     pub fn multiply(&mut self, matrix: &Matrix) {
-        let (count, panels) = (self.zeros.len(), matrix.column_sums.len());
+        let (count, panels) = (self.fits.len(), matrix.panels.len());
         if self.sums.len() < panels * count {
             self.sums.resize(panels * count, [0; WIDTH]);
         }
-        let panels = matrix.tiles.chunks_exact(matrix.depth.div_ceil(QUAD));
+        let panels = matrix.tiles.chunks_exact(quads_in(matrix.depth));
         for (panel, sums) in panels.zip(self.sums.chunks_exact_mut(count)) {
-            (matrix.kernel)(panel, &self.quads, sums);
+            (matrix.kernel.multiply)(panel, &self.quads, sums);
         }
     }
 
@@ -140,18 +203,32 @@ impl Rows {
     pub fn wipe(&mut self) {
         self.quads.resize(self.quads.capacity(), [0; QUAD]);
         self.quads.fill([0; QUAD]);
-        self.zeros.fill(0);
+        self.fits.fill((0.0, 0));
         self.sums.fill([0; WIDTH]);
     }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
+fn quantize(values: &[f32], fit: Fit, levels: &mut [u8]) {
+    for (slot, &value) in levels.iter_mut().zip(values) {
+        // This leaves the number in the lowest bits. A cast would saturate, and not be vectorized.
+        *slot = (fit.level(value) + (1 << 23) as f32).to_bits() as u8;
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn read(rows: &Rows, matrix: &Matrix, row: usize, product: &mut [f32]) {
-    let (zero, sums) = (rows.zeros[row], rows.sums[row..].iter().step_by(rows.zeros.len()));
-    let mut parts = sums.zip(&matrix.column_sums).map(|(sums, column_sums)| -> [f32; WIDTH] {
-        std::array::from_fn(|column| (sums[column] - zero * column_sums[column]) as f32)
-    });
-    let (whole, rest) = product.as_chunks_mut();
-    whole.iter_mut().zip(&mut parts).for_each(|(slots, part)| *slots = part);
-    rest.iter_mut().zip(parts.flatten()).for_each(|(slot, value)| *slot = value);
+    let ((scale, zero), count) = (rows.fits[row], rows.fits.len());
+    let zero = zero - matrix.kernel.lowered_by;
+    for (number, (part, panel)) in product.chunks_mut(WIDTH).zip(&matrix.panels).enumerate() {
+        let (sums, mut values) = (&rows.sums[number * count + row], [0.0; WIDTH]);
+        for at in 0..WIDTH {
+            let sum = (sums[at] - zero * panel.weight_sums[at]) as f32;
+            values[at] = sum * (scale * panel.scales[at]) + panel.biases[at];
+        }
+        match part.first_chunk_mut() {
+            Some(whole) => *whole = values,
+            None => part.copy_from_slice(&values[..part.len()]),
+        }
+    }
 }

@@ -1,14 +1,14 @@
-use super::{Matrix, Rows, kernels};
+use super::{Fit, Matrix, Rows, kernels};
 
 /// Checks every kernel of this processor against the sums as a textbook has them.
 fn check(weights: &[i8], columns: usize, rows: &[(Vec<u8>, u8)]) {
-    let mut matrix = Matrix::new(bytemuck::cast_slice(weights), columns).unwrap();
     let largest = weights.iter().map(|weight| weight.unsigned_abs()).max().unwrap();
     for kernel in kernels(largest) {
-        matrix.kernel = kernel;
+        let matrix = Matrix::for_kernel(kernel, bytemuck::cast_slice(weights), columns);
         let mut pending = Rows::default();
         for (levels, zero) in rows {
-            pending.push(&levels.iter().map(|&l| l.into()).collect::<Vec<_>>(), f32::from(*zero));
+            let levels: Vec<_> = levels.iter().map(|&level| level.into()).collect();
+            pending.push(&levels, Fit::LEVELS, f32::from(*zero));
         }
         pending.multiply(&matrix);
         for (row, (levels, zero)) in rows.iter().enumerate() {

@@ -8,29 +8,27 @@ use std::arch::wasm32::*;
 
 use bytemuck::{must_cast, must_cast_ref, must_cast_slice_mut};
 
-use super::{Kernel, Quad, Sums, Tile, WIDTH};
+use super::{Kernel, Quad, Sums, Tile, WIDTH, in_groups};
 
 const BITS: u32 = 7;
 const BIAS: u8 = 1 << (BITS - 1);
 
-/// If the weights fit, it rewrites the tiles for the kernel that it gives.
-pub fn repack(tiles: &mut [Tile], largest: u8) -> Option<Kernel> {
-    if largest >= BIAS {
-        return None;
-    }
+pub fn simd128(largest: u8) -> Option<Kernel> {
+    let kernel = Kernel::of(|panel, rows, sums| {
+        in_groups(panel, rows, sums, 0, |[row]| [multiply(panel, row)]);
+    });
+    (largest < BIAS).then_some(Kernel { repack, ..kernel })
+}
+
+fn repack(tiles: &mut [Tile]) {
     for lane in must_cast_slice_mut::<_, [i8; 2]>(tiles) {
         let [even, odd] = lane.map(i16::from);
         *lane = must_cast((odd << BITS) + even + i16::from(BIAS));
     }
-    Some(|panel, rows, sums| {
-        for (row, sums) in rows.chunks_exact(panel.len()).zip(sums) {
-            *sums = multiply(panel, row);
-        }
-    })
 }
 
 fn multiply(panel: &[Tile], row: &[Quad]) -> Sums {
-    let evens = row.iter().map(|&quad| u32::from_le_bytes(quad));
+    let evens = row[..panel.len()].iter().map(|&quad| u32::from_le_bytes(quad));
     let evens: u32 = evens.map(|quad| (quad & 0xff) + (quad >> 16 & 0xff)).sum();
     let mut sums = [u32x4_splat((evens * u32::from(BIAS)).wrapping_neg()); WIDTH / 4];
     for (tile, &quad) in panel.iter().zip(row) {

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::{must_cast, must_cast_ref};
 
-use super::{Kernel, Quad, Sums, Tile};
+use super::{Kernel, Quad, Sums, Tile, in_groups};
 
 /// AVX2 adds two products in 16 bits, which saturate with larger weights.
 const LARGEST_FOR_AVX2: u8 = 64;
@@ -12,41 +12,26 @@ const LARGEST_FOR_AVX2: u8 = 64;
 const READ_AHEAD: usize = 16;
 
 pub fn vnni() -> Option<Kernel> {
-    let kernel: Kernel = |panel, rows, sums| {
+    let kernel = Kernel::of(|panel, rows, sums| {
         // SAFETY: this kernel is handed out only if the processor has the instructions.
         unsafe {
             let done = in_groups(panel, rows, sums, 0, |rows| vnni_group::<4>(panel, rows));
             let done = in_groups(panel, rows, sums, done, |rows| vnni_group::<2>(panel, rows));
             in_groups(panel, rows, sums, done, |rows| vnni_group::<1>(panel, rows));
         }
-    };
+    });
     is_x86_feature_detected!("avx512vnni").then_some(kernel)
 }
 
 pub fn avx2(largest: u8) -> Option<Kernel> {
-    let kernel: Kernel = |panel, rows, sums| {
+    let kernel = Kernel::of(|panel, rows, sums| {
         // SAFETY: as above.
         unsafe {
             let done = in_groups(panel, rows, sums, 0, |rows| avx2_group::<2>(panel, rows));
             in_groups(panel, rows, sums, done, |rows| avx2_group::<1>(panel, rows));
         }
-    };
+    });
     (is_x86_feature_detected!("avx2") && largest <= LARGEST_FOR_AVX2).then_some(kernel)
-}
-
-/// Does as many whole groups of rows as there are after `done`, and says how far that came.
-fn in_groups<const ROWS: usize>(
-    panel: &[Tile],
-    rows: &[Quad],
-    sums: &mut [Sums],
-    mut done: usize,
-    multiply: impl Fn([&[Quad]; ROWS]) -> [Sums; ROWS],
-) -> usize {
-    for group in sums[done..].as_chunks_mut().0 {
-        *group = multiply(std::array::from_fn(|row| &rows[(done + row) * panel.len()..]));
-        done += ROWS;
-    }
-    done
 }
 
 /// The processor's own guesses stop at the end of each page.
