@@ -16,6 +16,8 @@ from .timing import LEAST_DELAY, STEP
 
 # The encoder and the layer that the element reads, and no units.
 STUDIO_TEACHER = ("facebook/wav2vec2-base-960h", 10, 0)
+# Whose answer is a clip's target. An anchor is a model that hears the clean clip.
+Source = Literal["teacher", "anchor", "phonemes"]
 
 
 def _require(is_so: bool, fault: str) -> None:
@@ -118,6 +120,15 @@ class TeacherSettings:
 
 
 @dataclass(frozen=True)
+class PhonemeTeacherSettings:
+    donor_minutes: float = 24
+    steps: int = 1200
+
+    def __post_init__(self) -> None:
+        _require(self.donor_minutes > 0 and self.steps > 0, "an amount is zero")
+
+
+@dataclass(frozen=True)
 class LossSettings:
     """A number alone is the weight. `losses/objective.py` lists the losses."""
 
@@ -142,6 +153,8 @@ class Stage:
     # Or a model, whose answer for the clean clip is the target: start, a pack or a config.
     target: str = "teacher"
     target_languages: tuple[str, ...] = ()  # If any are named, the teacher keeps the others.
+    # English takes the phoneme teacher's answer instead, and is left out if it has no transcript.
+    phonemes: bool = False
     trains: tuple[str, ...] = ()  # The parts that learn, if not all.
     instance_norm: bool = True
     rate: float = 1
@@ -153,9 +166,11 @@ class Stage:
         _require(len(self.losses) > 0, "it has no loss")
         _require(self.cooling <= 1 and self.recital_share <= 1, "a share is over 1")
 
-    def is_anchored(self, language: str) -> bool:
-        """Whether a model's answer for the clean clip is the target, and not the teacher's."""
-        return self.target != "teacher" and language in (self.target_languages or [language])
+    def source_for(self, language: str) -> Source:
+        if self.phonemes and language == "en":
+            return "phonemes"
+        is_named = language in (self.target_languages or [language])
+        return "anchor" if self.target != "teacher" and is_named else "teacher"
 
     def rate_scale(self, step: int, first_step: int) -> float:
         """Going on from a pack means a new optimizer at `first_step`, which warms up again."""
@@ -203,6 +218,7 @@ class Config:
     start: Start
     data: Data
     teacher: TeacherSettings
+    phoneme_teacher: PhonemeTeacherSettings = PhonemeTeacherSettings()
     stages: tuple[Stage, ...] = ()
     shape: Shape = Shape()
     rendering: Rendering = Rendering()

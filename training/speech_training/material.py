@@ -8,16 +8,20 @@ import torch
 from speech_eval.cache import digest_of
 from torch import Tensor
 
+from .checkpoints import load_checkpoint, save_checkpoint
 from .config import Config
 from .data import labelling, voices
 from .data.augmentation import Surroundings
 from .data.corpora import audio_files, read_corpora
 from .data.features import log_mels, power_spectra
+from .data.phonemes import Aligner
 from .data.scripts import Scripts
 from .data.shards import Description, Shards, StoredClip
 from .errors import TrainingError
 from .export.teacher_file import TEACHER_FILE, read_teacher, write_teacher
-from .models.teacher import Teacher, pretrained_encoder
+from .models.phoneme_teacher import PhonemeTeacher
+from .models.teacher import Teacher, feature_width, pretrained_encoder
+from .phoneme_teacher_training import fit_aligner, train_phoneme_teacher
 from .plots import plot_losses
 from .teacher_training import train_teacher
 from .timing import STEP
@@ -76,8 +80,9 @@ class Material:
         labelling.label(self.corpora, seconds, lambda samples: self.encode(samples), self.clips)
         return self.clips.clips
 
-    def donor_clips(self) -> list[StoredClip]:
-        shards, seconds = Shards(self.folder / "donors"), 60 * self.config.teacher.donor_minutes
+    def donor_clips(self, minutes: float = 0) -> list[StoredClip]:
+        minutes = minutes or self.config.teacher.donor_minutes
+        shards, seconds = Shards(self.folder / "donors"), 60 * minutes
         voices.record_donors(
             self.corpora, seconds, self.encode, shards, self.config.seed, self.jobs
         )
@@ -118,3 +123,21 @@ class Material:
             write_teacher(teacher, self.teacher_path)
             plot_losses(history, self.teacher_path.with_suffix(".png"))
         return read_teacher(self.teacher_path).to(self.device)
+
+    @cached_property
+    @torch.random.fork_rng()
+    def phoneme_teacher(self) -> PhonemeTeacher:
+        config, settings = self.config, self.config.phoneme_teacher
+        path = self.folder / f"phoneme-teacher-{digest_of(asdict(settings))[:12]}.pt"
+        if not path.exists():
+            torch.manual_seed(config.seed)
+            aligner = fit_aligner(self.label(config.data.first_hours))
+            teacher, donors = PhonemeTeacher(aligner), self.donor_clips(settings.donor_minutes)
+            train_phoneme_teacher(teacher.to(self.device), donors, settings.steps, config.seed)
+            save_checkpoint(
+                path, {"aligner": aligner.state_dict(), "network": teacher.state_dict()}
+            )
+        saved, aligner = load_checkpoint(path), Aligner(feature_width(config.teacher))
+        aligner.load_state_dict(saved["aligner"])
+        (teacher := PhonemeTeacher(aligner)).load_state_dict(saved["network"])
+        return teacher.to(self.device).eval().requires_grad_(False)

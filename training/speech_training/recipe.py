@@ -12,7 +12,7 @@ from speech_eval.cache import progress, write_whole
 
 from . import start
 from .checkpoints import load_checkpoint, save_checkpoint
-from .config import Config, Norms, Stage, Start
+from .config import Config, Norms, Source, Stage, Start
 from .data.batches import Batch, Batches, Needs
 from .errors import TrainingError
 from .export.live_pack import STUDENTS, read_student, write_live_pack
@@ -21,7 +21,7 @@ from .export.studio_pack import StudioPacks
 from .export.teacher_file import TEACHER_FILE
 from .losses.base import Resources
 from .losses.objective import needs_of
-from .losses.targets import Target, teacher_target
+from .losses.targets import Target, phoneme_target, teacher_target
 from .material import Material
 from .models import whisper
 from .models.prediction import Model
@@ -165,7 +165,9 @@ class Recipe:
             lambda: material.scripts,
         )
 
-        def taught(batch: Batch) -> Target:
+        def taught(source: Source, batch: Batch) -> Target:
+            if source == "phonemes":
+                return phoneme_target(material.phoneme_teacher, batch)
             return teacher_target(material.teacher, batch)
 
         trainer = Trainer(self.model, self._anchor(stage), stage, self.batches, taught, resources)

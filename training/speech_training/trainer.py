@@ -10,7 +10,7 @@ import torch
 from speech_eval.cache import seed_of
 from torch import Tensor
 
-from .config import Stage
+from .config import Source, Stage
 from .data.batches import Batch, Batches
 from .errors import TrainingError
 from .losses.base import Example, Resources
@@ -52,7 +52,7 @@ class Trainer:
         anchor: Model | None,
         stage: Stage,
         batches: Batches,
-        taught: Callable[[Batch], Target],
+        taught: Callable[[Source, Batch], Target],
         resources: Resources,
     ) -> None:
         self.stage, self.batches, self.seed = stage, batches, resources.config.seed
@@ -90,8 +90,12 @@ class Trainer:
         return self.batches.draw(step, np.random.default_rng(seed))
 
     def target_of(self, batch: Batch) -> Target:
-        is_anchored = self.stage.is_anchored(batch.clips[0].about.language)
-        return anchored_target(self.anchor, batch) if is_anchored else self.taught(batch)
+        source = self.stage.source_for(batch.clips[0].about.language)
+        return (
+            anchored_target(self.anchor, batch)
+            if source == "anchor"
+            else self.taught(source, batch)
+        )
 
     def _example(self, model: Model, batch: Batch, perturb: Perturb = unperturbed) -> Example:
         return Example(model, batch, model.predict(batch, perturb), lambda: self.target_of(batch))

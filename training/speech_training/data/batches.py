@@ -14,8 +14,9 @@ from ..timing import FIRST_VOICE_FRAME, FRAME, LEAST_DELAY, STEP
 from . import features
 from .augmentation import Random, Surroundings, another_microphone, another_speaker
 from .classes import ATTRIBUTES, class_chances, label_of
-from .donors import DONORS
+from .donors import DONORS, LANGUAGE
 from .labelling import Encode
+from .phonemes import has_phonemes
 from .sampling import Pool, balanced_chances
 from .shards import Description, StoredClip
 
@@ -37,6 +38,7 @@ class Batch:
     blend: Tensor
     clips: list[StoredClip]
     attribute: str
+    firsts: Sequence[int] = ()  # The step of each clip at which its crop begins.
 
     @property
     def is_taught(self) -> Tensor:
@@ -79,6 +81,8 @@ class Batches:
         self.talkers = Pool(clips, np.ones(len(clips)), "clip that could be labelled")
         if needs.text:
             clips = [clip for clip in clips if needs.text(clip.about)]
+        if stage.phonemes:
+            clips = [c for c in clips if c.about.language != LANGUAGE or has_phonemes(c.about)]
         chances = balanced_chances(clips, self.corpora) if clips else np.zeros(0)
         self.pools = dict.fromkeys(ATTRIBUTES, Pool(clips, chances, "transcript that suits a loss"))
         for attribute in ATTRIBUTES if needs.labels else ():
@@ -94,7 +98,7 @@ class Batches:
         if not stage.whole_clips:
             kinds = defaultdict(list)
             for clip in (self._clip(attribute, random) for _ in range(stage.crops)):
-                kinds[stage.is_anchored(clip.about.language)].append(clip)
+                kinds[stage.source_for(clip.about.language)].append(clip)
             return [self._batch(own, stage.crop_steps, attribute, random) for own in kinds.values()]
         batches, left = [], (stage.crops - 0.5) * stage.crop_steps
         while left > 0:
@@ -112,10 +116,10 @@ class Batches:
         return self.pools[attribute].draw(random)
 
     def _batch(self, clips: list[StoredClip], steps: int, attribute: str, random: Random) -> Batch:
-        crops = [self._crop(clip, steps, random) for clip in clips]
+        firsts, crops = zip(*(self._crop(clip, steps, random) for clip in clips), strict=True)
         parts = [*map(torch.stack, zip(*crops, strict=True)), draw_blends(len(clips))]
         mels, clean, heard, is_heard, blend = (part.to(self.device) for part in parts)
-        return Batch(mels, clean, heard.float(), is_heard, blend, clips, attribute)
+        return Batch(mels, clean, heard.float(), is_heard, blend, clips, attribute, list(firsts))
 
     def _noise(self, steps: int, random: Random) -> tuple[np.ndarray, np.ndarray]:
         samples = self.surroundings.noise(steps * STEP, random) * 10 ** -random.uniform(0.8, 3)
@@ -123,7 +127,7 @@ class Batches:
             return samples, self.encode(samples)
         return samples * (random.random() > 0.05), self.talkers.clips[0].arrays["features"]
 
-    def _crop(self, clip: StoredClip, steps: int, random: Random) -> tuple[Tensor, ...]:
+    def _crop(self, clip: StoredClip, steps: int, random: Random) -> tuple[int, tuple[Tensor, ...]]:
         first, clean = 0, np.zeros(steps * STEP, np.float32)
         if clip is NOISE:
             samples, stored = self._noise(steps, random)
@@ -138,8 +142,8 @@ class Batches:
             samples = self.surroundings.corrupt(clean, rms(whole), talkers, random)
         places = np.arange(-MARGIN_STEPS, steps - self.lag_steps + MARGIN_STEPS) + first
         is_heard = (places >= 0) & (places < len(stored)) & (clip is not NOISE)
-        is_anchored = self.stage.is_anchored(clip.about.language)
-        return (
+        is_anchored = self.stage.source_for(clip.about.language) == "anchor"
+        return first, (
             self._mels(samples, clip.about.sex, first == 0, random),
             features.log_mels(_spectra(clean / 2)) if is_anchored else torch.empty(0),
             torch.from_numpy(stored[places.clip(0, len(stored) - 1)]),

@@ -64,10 +64,10 @@ def record_donors(
                 break
             turn = DONOR_TURNS[number % len(DONOR_TURNS)]
             donor, random = DONORS[turn], np.random.default_rng([seed, number])
-            samples = speakers[turn].say(texts[number % len(texts)], random)
+            samples = speakers[turn].say(text := texts[number % len(texts)], random)
             first, analysis = _elsewhere(samples, random), voice.Analysis(samples)
             arrays = _arrays(first, analysis, donor.formant_scale, donor.pitch_hz, encode, random)
-            shards.add(Description(str(number), speaker=donor.name), **arrays)
+            shards.add(Description(str(number), speaker=donor.name, text=text), **arrays)
             missing -= len(samples) / RATE
             bar.update(round(len(samples) / RATE))
     shards.flush()

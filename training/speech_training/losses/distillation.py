@@ -7,12 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..config import Source
 from ..models.layers import fitted_linear
 from .base import Example, Loss, Resources, Terms
 from .voice import speech_in, trait_losses, voice_loss
 
 # Added noise hides what a pause's features are made of.
 PAUSE_WEIGHT = 0.3
+# These turn a regression's shares into log odds, and their loss into one of the others' size.
+STATE_SHARPNESS, STATE_WEIGHT = 12, 0.4
 
 
 def _step_weights(example: Example) -> Tensor:
@@ -50,8 +53,12 @@ class _Head(nn.Module):
         return (self.linear(ours) - theirs).abs() / self.spread
 
 
-def _kind(example: Example) -> str:
-    return "anchor" if example.target.is_anchored else "teacher"
+class _StateHead(_Head):
+    """For a target that names one state in each step."""
+
+    def forward(self, ours: Tensor, theirs: Tensor) -> Tensor:
+        log_chances = (STATE_SHARPNESS * self.linear(ours)).log_softmax(dim=2)
+        return -STATE_WEIGHT * (log_chances * theirs).sum(dim=2, keepdim=True)
 
 
 class _Layer(Loss):
@@ -65,18 +72,24 @@ class _Layer(Loss):
         rows = defaultdict(list)
         for one in samples:
             is_taught = one.batch.is_taught[..., 0]
-            rows[_kind(one)].append([side[is_taught] for side in self._sides(one)])
+            rows[one.target.source].append([side[is_taught] for side in self._sides(one)])
         self.heads = nn.ModuleDict(
-            {kind: _Head(*map(torch.cat, zip(*own, strict=True))) for kind, own in rows.items()}
+            {
+                kind: self._head(kind)(*map(torch.cat, zip(*own, strict=True)))
+                for kind, own in rows.items()
+            }
         )
+
+    def _head(self, source: Source) -> type[_Head]:
+        return _StateHead if (source, self.theirs) == ("phonemes", "features") else _Head
 
     def _sides(self, example: Example) -> tuple[Tensor, Tensor]:
         return getattr(example.prediction, self.ours), getattr(example.target, self.theirs)
 
     def forward(self, example: Example) -> Terms:
-        if _kind(example) not in self.heads:
+        if example.target.source not in self.heads:
             return {}
-        errors = self.heads[_kind(example)](*self._sides(example))
+        errors = self.heads[example.target.source](*self._sides(example))
         return {self.theirs: (errors * _step_weights(example) * example.batch.is_taught).mean()}
 
 

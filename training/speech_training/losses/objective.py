@@ -3,7 +3,8 @@
 voice           The frames against the target's.
 traits          Cepstra, aperiodicity and pitch. Errors that last for a whole crop cost extra.
 features, content, hidden
-                The encoder, the bottleneck and the decoder against the target's layers.
+                The encoder, the bottleneck and the decoder against the target's layers. Under the
+                phoneme teacher, the encoder names each step's phoneme.
 speech          The chance of speech against the target's.
 divergence      The bottleneck against a Gaussian. It also draws the bottleneck's noise.
 reconstruction  The input's spectrogram, from the content and a private encoder's code.

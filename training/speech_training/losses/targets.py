@@ -1,12 +1,17 @@
-"""The answers that a model is held to: its teacher's, or a model's for the clean clip."""
+"""The answers that a model is held to: a teacher's, or a model's for the clean clip."""
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from ..config import Source
 from ..data import voice_frames as voice
 from ..data.batches import MARGIN_STEPS, NOISE, Batch, made_clean
+from ..data.phonemes import STATES
+from ..models.phoneme_teacher import PhonemeTeacher
 from ..models.prediction import Model
 from ..models.teacher import Teacher
 
@@ -17,7 +22,7 @@ class Target:
     content: Tensor
     hidden: Tensor
     frames: Tensor  # Voicing is a share.
-    is_anchored: bool = False
+    source: Source = "teacher"
 
 
 def _as_wanted(frames: Tensor, batch: Batch) -> Tensor:
@@ -42,4 +47,19 @@ def teacher_target(teacher: Teacher, batch: Batch) -> Target:
 def anchored_target(anchor: Model, batch: Batch) -> Target:
     meant = anchor.predict(made_clean(batch))
     frames = _as_wanted(meant.frames, batch)
-    return Target(meant.encoded, meant.content, meant.hidden, frames, is_anchored=True)
+    return Target(meant.encoded, meant.content, meant.hidden, frames, "anchor")
+
+
+@torch.no_grad()
+def phoneme_target(teacher: PhonemeTeacher, batch: Batch) -> Target:
+    steps = batch.is_heard.shape[1]
+    crops = [
+        np.pad(teacher.rows_of(clip), ((MARGIN_STEPS, steps), (0, 0)))[first : first + steps]
+        for clip, first in zip(batch.clips, batch.firsts, strict=True)
+    ]
+    rows = torch.from_numpy(np.stack(crops)).to(batch.blend.device)
+    states, hidden = (
+        one[:, MARGIN_STEPS:-MARGIN_STEPS] for one in (rows[..., 0], teacher.trunk(rows))
+    )
+    frames = _as_wanted(teacher.frames(hidden, batch.blend), batch)
+    return Target(functional.one_hot(states, STATES).float(), hidden, hidden, frames, "phonemes")

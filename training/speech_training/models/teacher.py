@@ -26,7 +26,23 @@ def pretrained_encoder(settings: TeacherSettings, device: torch.device) -> Encod
     return whisper.WhisperFeatures(settings.encoder, settings.layer, device)
 
 
-class Teacher(nn.Module):
+class DonorHeads(nn.Module):
+    """A teacher's last layer."""
+
+    def add_heads(self, width: int) -> None:
+        self.shared_head = nn.Linear(width, 2 * voice_frames.SIZE)
+        self.heads = nn.Linear(width, len(DONORS) * 2 * voice_frames.SIZE)
+        nn.init.zeros_(self.heads.weight)
+
+    def frames(self, hidden: Tensor, blend: Tensor) -> Tensor:
+        """`blend` has each donor's share of a sequence or step, and is zero for a real voice."""
+        each = self.heads(hidden).unflatten(2, (len(DONORS), -1))
+        shares = blend.reshape(len(blend), -1, len(DONORS), 1)
+        pairs = self.shared_head(hidden) + (each * shares).sum(dim=2)
+        return pairs.reshape(len(hidden), -1, voice_frames.SIZE)
+
+
+class Teacher(DonorHeads):
     mean: Tensor
     deviation: Tensor
     silence: Tensor
@@ -52,9 +68,7 @@ class Teacher(nn.Module):
             nn.LayerNorm(WIDTH, elementwise_affine=False),
         )
         # Real voices teach the shared head the sounds that the donors never make.
-        self.shared_head = nn.Linear(WIDTH, 2 * voice_frames.SIZE)
-        self.heads = nn.Linear(WIDTH, len(DONORS) * 2 * voice_frames.SIZE)
-        nn.init.zeros_(self.heads.weight)
+        self.add_heads(WIDTH)
 
     def standardized(self, features: Tensor) -> Tensor:
         return (features.float() - self.mean) / self.deviation
@@ -69,9 +83,3 @@ class Teacher(nn.Module):
 
     def content(self, centred: Tensor) -> Tensor:
         return centred @ self.projection if self.codebook else centred
-
-    def frames(self, hidden: Tensor, blend: Tensor) -> Tensor:
-        """`blend` gives each sequence's share of each donor, and is zero for a real voice."""
-        each = self.heads(hidden).unflatten(2, (len(DONORS), -1))
-        pairs = self.shared_head(hidden) + torch.einsum("btdv,bd->btv", each, blend)
-        return pairs.reshape(len(hidden), -1, voice_frames.SIZE)
