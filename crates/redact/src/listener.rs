@@ -233,3 +233,57 @@ impl Drop for Listener {
         self.sound.fill(0.0);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn word(start: f64, end: f64) -> Word {
+        Word { text: "four".into(), start, end, confidence: 1.0 }
+    }
+
+    /// Ten seconds of speech, with a verdict for each frame on whether it lies in the pause.
+    fn speech_with(pause: Range<f64>, words: Vec<Word>) -> (Passage, Vec<bool>) {
+        let mut passage = Passage { words, ..Passage::default() };
+        passage.speech = vec![true; 10 * Passage::FRAMES_A_SECOND];
+        let frames = 0..passage.speech.len();
+        let is_quiet = frames.map(|frame| pause.contains(&passage.time(frame))).collect();
+        (passage, is_quiet)
+    }
+
+    fn words_until(end: u32) -> Vec<Word> {
+        (0..2 * end).map(|at| f64::from(at) / 2.0).map(|at| word(at, at + 0.5)).collect()
+    }
+
+    #[test]
+    fn a_word_ends_in_a_pause_only_at_its_very_end() {
+        let end_with = |pause| {
+            let (passage, is_quiet) = speech_with(pause, Vec::new());
+            passage.without_pauses(word(1.0, 2.0), &is_quiet).end
+        };
+        assert!((1.8..1.9).contains(&end_with(1.7..1.95)));
+        assert_eq!(end_with(1.3..1.6), 2.0);
+    }
+
+    #[test]
+    fn speech_that_the_words_account_for_is_heard_once() {
+        let (passage, is_quiet) = speech_with(4.0..4.5, words_until(10));
+        assert_eq!(passage.second_try(10.0, &is_quiet), None);
+    }
+
+    #[test]
+    fn an_omission_is_heard_again_from_the_pause_before_it() {
+        let mut skipping = words_until(10);
+        skipping.splice(12..18, [word(6.0, 9.0)]);
+        for words in [words_until(6), skipping] {
+            let (passage, is_quiet) = speech_with(4.0..4.5, words);
+            assert!((4.0..4.5).contains(&passage.second_try(10.0, &is_quiet).unwrap()));
+        }
+    }
+
+    #[test]
+    fn a_second_try_always_moves_on() {
+        let (passage, is_quiet) = speech_with(0.5..1.0, words_until(2));
+        assert_eq!(passage.second_try(10.0, &is_quiet), Some(LEAST_STEP));
+    }
+}
