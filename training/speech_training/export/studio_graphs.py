@@ -5,7 +5,6 @@ The publishers' weights are inputs, which the element reads from the publishers'
 
 import itertools
 import json
-import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -24,8 +23,6 @@ from .onnx_writer import Writer, read_weights
 
 ExternalWeight = dict[str, Any]
 FRONT_WIDTH, FIRST_STRIDE, LATER_TAPS = 512, 5, (3, 3, 3, 3, 2, 2)
-# A frame reads 79 of the first layer's windows. The shortest input has 16 frames.
-WINDOWS_A_FRAME, WINDOWS_BEYOND, FRONT_PIECES = 64, 15, 16
 HEADS = 12
 POSITION_TAPS, POSITION_GROUPS = 128, 16
 FLOWS, FLOW_LAYERS = (6, 4, 2, 0), 4
@@ -47,35 +44,18 @@ class ContentEncoderWriter(Writer):
             self.data_start = file.tell()
         self.external: list[ExternalWeight] = []
 
-    def _declare(self, name: str, **more: bool) -> list[int]:
-        entry = self.index[f"wav2vec2.{name}"]
-        offset = self.data_start + entry["data_offsets"][0]
-        self.external.append(_external_weight(name, offset, entry["shape"]) | more)
-        return entry["shape"]
-
     def _borrow(self, name: str) -> str:
-        return self.input(name, *self._declare(name))
+        entry = self.index[f"wav2vec2.{name}"]
+        self.external.append(
+            _external_weight(name, self.data_start + entry["data_offsets"][0], entry["shape"])
+        )
+        return self.input(name, *entry["shape"])
 
     def _pair(self, name: str) -> tuple[str, str]:
         return self._borrow(f"{name}.weight"), self._borrow(f"{name}.bias")
 
-    def _borrow_levels(self, name: str) -> tuple[str, str]:
-        """The element turns the matrix, and rounds it to bytes with a scale for each column."""
-        columns, *rest = self._declare(name, levels=True)
-        shape = math.prod(rest), columns
-        self.inputs.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.INT8, shape))
-        return name, self.input(f"{name}.scale", columns)
-
-    def _product(self, rows: str, matrix: str, scales: str) -> str:
-        """Each row is brought to one size first, so that a soft frame keeps all eight bits."""
-        sizes = self("Add", self("ReduceMax", self("Abs", rows), axes=[1]), 1e-12)
-        levels, scale, zero = self.several(3, "DynamicQuantizeLinear", self("Div", rows, sizes))
-        sums = self("Cast", self("MatMulInteger", levels, matrix, zero), to=onnx.TensorProto.FLOAT)
-        return self("Mul", self("Mul", sums, self("Mul", scale, scales)), sizes)
-
     def _dense(self, name: str, rows: str) -> str:
-        product = self._product(rows, *self._borrow_levels(f"{name}.weight"))
-        return self("Add", product, self._borrow(f"{name}.bias"))
+        return self("Gemm", rows, *self._pair(name), transB=1)
 
     def _normed(self, name: str, rows: str) -> str:
         return self("LayerNormalization", rows, *self._pair(name))
@@ -92,8 +72,8 @@ class ContentEncoderWriter(Writer):
         parts = (self("Slice", rows, [tap], [end], [0], [step]) for tap, end in enumerate(ends))
         return self("Concat", *parts, axis=1)
 
-    def _first_layer(self, samples: str) -> tuple[str, str, str]:
-        """Its windows, weight and bias. It is linear, so the windows give its group norm."""
+    def _first_layer(self, samples: str) -> str:
+        """It is linear, so its group norm follows from scaled windows, as in `ContentReader`."""
         name = "feature_extractor.conv_layers.0"
         level = self("Sqrt", self("Add", self("ReduceMean", self("Mul", samples, samples)), 1e-14))
         windows = self._every(self("Div", samples, level), step=1, taps=2)
@@ -106,27 +86,14 @@ class ContentEncoderWriter(Writer):
         gain, bias = self._pair(f"{name}.layer_norm")
         deviation = self("Sqrt", self("Add", variance, 1e-5))
         weight = self("Mul", weight, self("Div", self("Unsqueeze", gain, [1]), deviation))
-        return windows, weight, bias
+        return gelu(self, self("Gemm", windows, weight, bias, transB=1))
 
     def _front(self, samples: str) -> str:
-        """In pieces, whose wide first layers fit the processor's cache."""
-        windows, weight, bias = self._first_layer(self("Reshape", samples, [-1, FIRST_STRIDE]))
-        names = (
-            f"feature_extractor.conv_layers.{n + 1}.conv.weight" for n in range(len(LATER_TAPS))
-        )
-        matrices, pieces = list(map(self._borrow_levels, names)), []
-        count = self("Div", self("Slice", self("Shape", windows), [0], [1]), [WINDOWS_A_FRAME])
-        edges = [
-            self("Mul", self("Div", self("Mul", count, [n]), [FRONT_PIECES]), [WINDOWS_A_FRAME])
-            for n in range(FRONT_PIECES + 1)
-        ]
-        for start, end in itertools.pairwise(edges):
-            piece = self("Slice", windows, start, self("Add", end, [WINDOWS_BEYOND]), [0])
-            rows = gelu(self, self("Gemm", piece, weight, bias, transB=1))
-            for taps, matrix in zip(LATER_TAPS, matrices, strict=True):
-                rows = gelu(self, self._product(self._every(rows, 2, taps), *matrix))
-            pieces.append(rows)
-        rows = self("Concat", *pieces, axis=0)
+        rows = self._first_layer(self("Reshape", samples, [-1, FIRST_STRIDE]))
+        for number, taps in enumerate(LATER_TAPS, 1):
+            weight = self._borrow(f"feature_extractor.conv_layers.{number}.conv.weight")
+            weight = self("Reshape", self("Transpose", weight, perm=[0, 2, 1]), [FRONT_WIDTH, -1])
+            rows = gelu(self, self("Gemm", self._every(rows, 2, taps), weight, transB=1))
         rows = self._normed("feature_projection.layer_norm", rows)
         return self._dense("feature_projection.projection", rows)
 

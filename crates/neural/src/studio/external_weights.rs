@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use speech_privacy_infer::published::{Published, PublishedFile, Unusable};
-use speech_privacy_infer::{Input, Levels, Values};
+use speech_privacy_infer::{Input, Values};
 
 use crate::manifest::require;
 
@@ -54,9 +54,6 @@ struct TensorRecord {
     input: String,
     offset: u64,
     shape: Vec<usize>,
-    /// Whether it enters as a matrix of bytes, beside its columns' scales in `<input>.scale`.
-    #[serde(default)]
-    levels: bool,
 }
 
 impl TensorRecord {
@@ -65,39 +62,13 @@ impl TensorRecord {
     }
 }
 
-enum Tensor {
-    Floats(Vec<f32>),
-    Levels(Vec<i8>),
-}
-
 /// The tensors of one file, in memory.
-#[derive(Default)]
-pub struct Weights(Vec<(String, Vec<usize>, Tensor)>);
+pub struct Weights(Vec<(String, Vec<usize>, Vec<f32>)>);
 
 impl Weights {
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
-        self.0.iter().map(|(name, shape, tensor)| {
-            let values = match tensor {
-                Tensor::Floats(values) => Values::Floats(values),
-                Tensor::Levels(levels) => Values::Levels(levels),
-            };
-            Input { name, shape, values }
-        })
-    }
-
-    fn add(
-        &mut self,
-        TensorRecord { input, shape, levels, .. }: &TensorRecord,
-        values: &[[u8; 4]],
-    ) {
-        if !levels {
-            let values = values.iter().copied().map(f32::from_le_bytes).collect();
-            return self.0.push((input.clone(), shape.clone(), Tensor::Floats(values)));
-        }
-        let (columns, taps) = (shape[0], shape.get(2).copied().unwrap_or(1));
-        let (depth, rounded) = (values.len() / columns, Levels::of(values, values.len() / columns));
-        self.0.push((input.clone(), vec![depth, columns], Tensor::Levels(rounded.turned(taps))));
-        self.0.push((format!("{input}.scale"), vec![columns], Tensor::Floats(rounded.scales)));
+        let tensors = self.0.iter();
+        tensors.map(|(name, shape, values)| Input { name, shape, values: Values::Floats(values) })
     }
 }
 
@@ -110,15 +81,12 @@ impl ExternalWeights {
         let unknown = || format!("{:?} is not a file of the model {}", self.file, STUDIO.name);
         let bytes = self.tensors.iter().map(TensorRecord::bytes).fold(0, usize::saturating_add);
         let most = self.published().ok_or_else(unknown)?.bytes;
-        let is_matrix = |one: &TensorRecord| (2..=3).contains(&one.shape.len()) && one.bytes() > 0;
-        let all_fit = self.tensors.iter().all(|one| !one.levels || is_matrix(one));
-        require(all_fit, "a tensor with levels is not a matrix or a convolution")?;
         require(bytes as u64 <= most, "it takes more from a file than the file holds")
     }
 
     pub fn load(&self) -> Result<Weights, Unusable> {
         if self.tensors.is_empty() {
-            return Ok(Weights::default());
+            return Ok(Weights(Vec::new()));
         }
         let path = STUDIO.folder().join(&self.file);
         self.read(&path).map_err(|cause| Unusable { model: STUDIO.name, path, cause })
@@ -127,15 +95,16 @@ impl ExternalWeights {
     fn read(&self, path: &Path) -> io::Result<Weights> {
         self.published().expect("the manifest was checked").check_size(path)?;
         let (mut file, mut checksum) = (File::open(path)?, crc32fast::Hasher::new());
-        let (mut bytes, mut weights) = (Vec::new(), Weights::default());
+        let (mut bytes, mut tensors) = (Vec::new(), Vec::new());
         for record in &self.tensors {
             bytes.resize(record.bytes(), 0);
             file.seek(SeekFrom::Start(record.offset))?;
             file.read_exact(&mut bytes)?;
             checksum.update(&bytes);
-            weights.add(record, bytes.as_chunks().0);
+            let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+            tensors.push((record.input.clone(), record.shape.clone(), values));
         }
         let is_whole = checksum.finalize() == self.crc32;
-        is_whole.then_some(weights).ok_or_else(|| io::Error::other("it is damaged"))
+        is_whole.then_some(Weights(tensors)).ok_or_else(|| io::Error::other("it is damaged"))
     }
 }
