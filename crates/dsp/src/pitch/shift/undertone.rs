@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 /// With fewer, the leak suite finds a bass line.
-const PASSES: usize = 3;
+const PASSES: usize = 4;
 
 pub struct UndertoneFilter {
     samples: Vec<f32>,
