@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::rules::UNSURE;
 use crate::{Error, Finding, Passage, Reason, Rules, Word, merged};
 
 /// Words of the passages before, which a run or a name may go on from.
@@ -12,8 +13,6 @@ const OVERLAP: f64 = 0.5;
 const LONGEST_PAUSE: f64 = 2.0;
 /// Word times are estimates, so a finding reaches this far before and after its words.
 const PADDING: [f64; 2] = [0.08, 0.04];
-/// A neighbour of a finding that is less sure than this may belong to it.
-const UNSURE: f32 = 0.4;
 const MOST_UNSURE_WORDS: usize = 3;
 /// So much speech that no word accounts for may hold an item.
 const UNEXPLAINED: f64 = 0.6;

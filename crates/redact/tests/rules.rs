@@ -68,6 +68,7 @@ fn runs_of_digits_are_muted_however_they_are_said_or_written() {
             "IT IS *FOUR *ONE *NINE SIR",
             "under *AB12 please",
             "the digits *٤٢١ here",
+            "it is *one *hour~ *two *three there",
         ],
     );
 }

@@ -17,6 +17,9 @@ use self::tagger::Tagger;
 pub use self::terms::Terms;
 use crate::{Error, Reason, Word};
 
+/// A word that is less sure than this may belong to a finding beside it.
+pub(crate) const UNSURE: f32 = 0.4;
+
 /// The built-in kinds of thing to find.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Kinds {

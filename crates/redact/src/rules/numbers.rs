@@ -1,6 +1,6 @@
 //! Runs of digits and spelled letters, and dates, however a recognizer writes them.
 
-use super::{is_in, mark};
+use super::{UNSURE, is_in, mark};
 use crate::{Reason, Word};
 
 const SHORTEST_RUN: usize = 3;
@@ -94,11 +94,12 @@ fn split(words: &[Word]) -> Vec<Piece> {
     let mut all = Vec::<Piece>::new();
     for (word, Word { text, confidence, .. }) in words.iter().enumerate() {
         for piece in pieces(text) {
-            let before = all.last().map_or("", |last| &last.plain);
+            let part = part(piece, all.last().map_or("", |last| &last.plain), has_case);
             all.push(Piece {
                 word,
                 plain: piece.to_lowercase(),
-                part: part(piece, before, has_case),
+                // A doubted word amid a run is likely a misheard part of it.
+                part: if part == Part::Other && *confidence < UNSURE { Part::Link } else { part },
                 is_sure: *confidence >= SURE,
             });
         }
