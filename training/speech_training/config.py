@@ -57,6 +57,15 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Average:
+    """Moves the weights a share of the way to those of a model with the same ancestor."""
+
+    weights: str  # A config or a pack.
+    share: float
+    except_for: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Start:
     """Every weight must fit, except those of the parts in `fresh` and `dropped`."""
 
@@ -65,6 +74,7 @@ class Start:
     fresh: tuple[str, ...] = ()  # They start anew. A fresh encoder layer starts as the identity.
     dropped: tuple[str, ...] = ()
     decoder: str = ""  # A config or pack to take the decoder from. The bottleneck is fitted to it.
+    averages: tuple[Average, ...] = ()  # Each is measured from `weights`, and they add up.
 
 
 @dataclass(frozen=True)

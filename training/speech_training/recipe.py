@@ -115,7 +115,8 @@ class Recipe:
         model, first = self.model, self.config.start
         weights = {} if first.weights == "random" else self._first_weights(first.weights)
         if weights:
-            start.take_weights(model, weights, first)
+            others = ((one, self._first_weights(one.weights)) for one in first.averages)
+            start.take_weights(model, start.averaged(weights, others), first)
         if first.weights == whisper.TINY:
             start.replace_whispers_positions(model.encoder, self._samples()[0].mels)
         lacks_units = not weights or "codebook" in first.fresh

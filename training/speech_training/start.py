@@ -8,7 +8,7 @@ from speech_eval.models.runtime import model_folder
 from torch import Tensor
 from torch.nn import functional
 
-from .config import Start
+from .config import Average, Start
 from .data.batches import Batch
 from .errors import TrainingError
 from .losses.targets import teacher_target
@@ -50,6 +50,19 @@ def take_weights(model: Model, weights: Weights, start: Start) -> None:
     model.load_state_dict(theirs, strict=False)
     if isinstance(model, Student):
         _pass_through_fresh_layers(model.encoder, start.fresh)
+
+
+def averaged(weights: Weights, others: Iterable[tuple[Average, Weights]]) -> Weights:
+    """Models that were tuned from one model can be averaged (Wortsman et al., 2022)."""
+    moved = dict(weights)
+    for average, theirs in others:
+        for name, weight in weights.items():
+            if lies_under(name, average.except_for):
+                continue
+            if name not in theirs or theirs[name].shape != weight.shape:
+                raise TrainingError(f"start.averages: {average.weights} has another shape")
+            moved[name] = moved[name] + average.share * (theirs[name] - weight)
+    return moved
 
 
 def _pass_through_fresh_layers(encoder: ContentEncoder, fresh: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ import torch
 from conftest import CONFIGS, ROOT, SHIPPED_TEACHER, TINY, mels_of
 
 from speech_training import start
-from speech_training.config import Norms, Rendering, Shape, from_table, read_config
+from speech_training.config import Average, Norms, Rendering, Shape, from_table, read_config
 from speech_training.errors import TrainingError
 from speech_training.export.live_pack import STUDENTS
 from speech_training.export.teacher_file import read_teacher
@@ -25,12 +25,12 @@ def test_a_config_describes_its_pack(name):
     assert config.norms == from_table(Norms, built.get("norms", {}))
 
 
-@pytest.mark.parametrize("name", ["vae-multilingual", "vae"])
+@pytest.mark.parametrize("name", ["vae-multilingual", "vae", "vae-phonemes", "gan"])
 def test_the_kept_teacher_is_the_configs(name):
     assert read_teacher(SHIPPED_TEACHER).settings == read_config(CONFIGS / f"{name}.toml").teacher
 
 
-@pytest.mark.parametrize("name", ["vae-english", "vae-multilingual", "vae", "gan"])
+@pytest.mark.parametrize("name", ["vae-english", "vae-multilingual", "vae", "vae-phonemes", "gan"])
 def test_a_config_takes_its_starting_weights(name):
     config = read_config(CONFIGS / f"{name}.toml")
     model = STUDENTS[config.kind](config.shape)
@@ -40,6 +40,14 @@ def test_a_config_takes_its_starting_weights(name):
     for stage in config.stages:
         needs_of(stage)
         check_trained_parts(stage, model)
+
+
+def test_averages_add_up_and_leave_out_the_parts_that_are_named():
+    own, one, other = (dict.fromkeys(["a.w", "b.w"], torch.tensor(v)) for v in (1.0, 3.0, 5.0))
+    moved = start.averaged(own, [(Average("one", 0.5), one), (Average("two", 0.5, ("b",)), other)])
+    assert moved == {"a.w": 4, "b.w": 2}
+    with pytest.raises(TrainingError, match="wide has another shape"):
+        start.averaged(own, [(Average("wide", 0.5), one | {"b.w": torch.ones(2)})])
 
 
 def test_the_first_model_starts_as_whisper_and_another_shape_cannot(speech):

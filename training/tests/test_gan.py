@@ -7,7 +7,7 @@ import torch
 from conftest import BLEND, CONFIGS, SHIPPED_GAN, history_of, mels_of, train, with_labels_of
 from speech_eval.audio import read_mono
 
-from speech_training.config import Rendering, Start, read_config
+from speech_training.config import Norms, Rendering, Start, read_config
 from speech_training.data.batches import Batch
 from speech_training.data.classes import ATTRIBUTES
 from speech_training.data.corpora import read_corpora
@@ -152,15 +152,17 @@ def test_the_generator_sharpens_what_is_duller_than_the_donors(work, speech):
     assert torch.equal(in_a_pause.spoken, in_a_pause.frames)
 
 
-def test_the_last_stage_needs_no_teacher_and_teaches_the_shipped_pack_its_clips(data, tmp_path):
-    settings = {f"stages__{number}__steps": 0 for number in range(3)}
-    settings |= {"stages__3__steps": 6, "stages__3__losses__asr": 5, "stages__3__crops": 6}
+def test_the_asr_loss_needs_no_teacher_and_teaches_the_shipped_pack_its_clips(data, tmp_path):
+    words = 'name = "words", steps = 6, crops = 6, whole_clips = true, rate = 0.4, target = "start"'
+    words += ', trains = ["encoder", "decoder"], losses = { asr = 5, voice = 1, traits = 1 }'
+    settings = {"stages": f"[{{ {words} }}]", "norms": "{}"}
     settings |= {"data": '{ corpora = [{ folder = "speech", language = "en" }] }'}
     settings |= {"teacher": '{ encoder = "openai/whisper-tiny", layer = 1 }'}
     train(data, tmp_path, "--from-pack", SHIPPED_GAN, config=CONFIGS / "gan.toml", **settings)
     before, after = (read_student(pack).eval() for pack in (SHIPPED_GAN, tmp_path / "gan/pack"))
     assert torch.equal(after.generator.exit.weight, before.generator.exit.weight)
     assert len(history_of(tmp_path / "gan")) == 6 and not list(tmp_path.rglob("teacher*"))
+    before.add_norms(Norms())
     config = read_config(CONFIGS / "gan.toml", [f"data={settings['data']}"])
     [clips] = read_corpora(config.data.corpora, data).values()
     asr = Asr(Resources(config, CPU, None, None, None), [])

@@ -56,7 +56,7 @@ pub enum OnError {
 /// The methods' names, for whatever else lets users choose one.
 pub const METHODS: Choices<Method> = &[
     (Method::Vae, "vae", "Say the words again in a pseudo-voice"),
-    (Method::Gan, "gan", "The same, 40 ms later, trained against a chosen attribute"),
+    (Method::Gan, "gan", "The same, trained against a chosen attribute"),
     (Method::Pitch, "pitch", "Move the speaker's mean pitch to a standard one"),
 ];
 

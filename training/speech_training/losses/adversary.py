@@ -1,4 +1,7 @@
-"""The content code is trained against a classifier of the batch's attribute."""
+"""The model is trained against a classifier of the batch's attribute.
+
+The classifier hears the voice frames, as an attacker does, and pools them over a whole crop.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +12,9 @@ from torch.nn import functional
 from ..data.batches import Needs
 from ..data.classes import ATTRIBUTES, class_chances, label_of
 from ..models.layers import ConvNext
+from ..models.prediction import Prediction
 from .base import Critic, Example, Loss, Resources, Terms
+from .voice import traits
 
 WIDTH = 48
 CLASSIFIER_STEPS, CLASSIFIER_CROPS, CLASSIFIER_RATE = 5, 12, 2e-3
@@ -20,13 +25,13 @@ MOST_CONFUSION = 1.1
 
 
 class Classifier(nn.Module):
-    def __init__(self, code_size: int, classes: int) -> None:
+    def __init__(self, size: int, classes: int) -> None:
         super().__init__()
-        self.frames = nn.Sequential(nn.Linear(code_size, WIDTH), ConvNext(WIDTH, taps=7, ahead=3))
+        self.frames = nn.Sequential(nn.Linear(size, WIDTH), ConvNext(WIDTH, taps=7, ahead=3))
         self.verdict = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * WIDTH, classes))
 
     def forward(self, crops: Tensor) -> Tensor:
-        """Each step is its content, and then its chance of being speech."""
+        """Each step is its traits, and then its chance of being speech."""
         frames, speech = self.frames(crops[..., :-1]), crops[..., -1:]
         shares = speech / (speech.sum(dim=1, keepdim=True) + 1e-3)
         mean = (frames * shares).sum(dim=1)
@@ -39,12 +44,12 @@ class Contest(nn.Module):
     labels: Tensor
     count: Tensor
 
-    def __init__(self, chances: Mapping[str, float], steps: int, code_size: int) -> None:
+    def __init__(self, chances: Mapping[str, float], steps: int, size: int) -> None:
         super().__init__()
         self.classes = {name: number for number, name in enumerate(chances)}
         self.entropy = torch.special.entr(torch.tensor(list(chances.values()))).sum().item()
-        self.critic = Critic(Classifier(code_size, len(chances)), CLASSIFIER_RATE)
-        self.register_buffer("crops", torch.zeros(REMEMBERED_CROPS, steps, code_size + 1))
+        self.critic = Critic(Classifier(size, len(chances)), CLASSIFIER_RATE)
+        self.register_buffer("crops", torch.zeros(REMEMBERED_CROPS, steps, size + 1))
         self.register_buffer("labels", torch.zeros(REMEMBERED_CROPS, dtype=torch.long))
         self.register_buffer("count", torch.zeros((), dtype=torch.long))
 
@@ -64,23 +69,37 @@ class Contest(nn.Module):
         return self._confusion(crops, labels)
 
 
+def _heard(prediction: Prediction) -> Tensor:
+    """Each step's two frames as traits, and its chance of being speech."""
+    pairs = traits(prediction.frames).unflatten(1, (-1, 2)).flatten(2)
+    return torch.cat([pairs, prediction.speech], dim=2)
+
+
 class Adversary(Loss):
     needs = Needs(labels=True)
+    mean: Tensor
+    spread: Tensor
 
     def __init__(self, resources: Resources, samples: Sequence[Example]) -> None:
         super().__init__(resources, samples)
-        clips, (_, steps, size) = resources.descriptions(), samples[0].prediction.content.shape
+        clips, heard = resources.descriptions(), [_heard(one.prediction) for one in samples]
+        steps, size = heard[0].shape[1], heard[0].shape[2] - 1
+        # Traits differ in spread a hundredfold. The chance of speech stays as it is.
+        spread, mean = torch.std_mean(torch.cat([one.flatten(0, 1) for one in heard]), dim=0)
+        spread[-1], mean[-1] = 1, 0
+        self.register_buffer("mean", mean)
+        self.register_buffer("spread", spread.clamp(min=0.01))
         self.contests = nn.ModuleDict(
             {name: Contest(class_chances(clips, name), steps, size) for name in ATTRIBUTES}
         )
 
     def forward(self, example: Example) -> Terms:
-        batch, prediction = example.batch, example.prediction
+        batch = example.batch
         contest = self.contests[batch.attribute]
         names = [label_of(clip.about, batch.attribute) for clip in batch.clips]
         if not (rows := [row for row, name in enumerate(names) if name in contest.classes]):
             return {}
-        crops = torch.cat([prediction.content, prediction.speech], dim=2)[rows]
+        crops = (_heard(example.prediction)[rows] - self.mean) / self.spread
         labels = torch.tensor([contest.classes[names[row]] for row in rows], device=crops.device)
         confusion = contest(crops, labels).clamp(max=MOST_CONFUSION)
         return {f"{batch.attribute} adversary": MOST_CONFUSION - confusion}

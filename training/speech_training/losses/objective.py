@@ -10,7 +10,7 @@ divergence      The bottleneck against a Gaussian. It also draws the bottleneck'
 reconstruction  The input's spectrogram, from the content and a private encoder's code.
 perceptual      What Whisper-tiny's encoder hears in the frames and in the target's.
 asr             Whisper-tiny's transcript against the clip's. It needs `whole_clips` with text.
-adversary       Classifiers of speaker, sex and accent. It needs two classes of each.
+adversary       Classifiers of speaker, sex and accent in the frames. It needs two classes of each.
 realism         A discriminator that knows the donors' real frames.
 restraint       The size of a generator's residual.
 priors          The donors' priors for the transcript. It needs `whole_clips` with English text.
