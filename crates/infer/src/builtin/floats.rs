@@ -54,7 +54,8 @@ impl Arithmetic {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+// A copy for AVX-512 would add 29 kB to the smallest plugin.
+#[multiversion(targets("x86_64+avx2"))]
 fn run(arithmetic: Arithmetic, a: Source, b: Source, view: &View, buffer: &mut [f32]) {
     let width = view.sizes[LAST];
     match arithmetic {

@@ -5,7 +5,6 @@
 
 use std::f32::consts::TAU;
 
-use multiversion::multiversion;
 use realfft::num_complex::Complex32;
 
 use super::undertone::UndertoneFilter;
@@ -55,7 +54,6 @@ impl OverlapAdd {
     }
 
     /// Adds the grain about the current mark at the next pulse.
-    #[inline(always)]
     fn add_grain(&mut self, frame: Frame, period: f32, reach: f32, gain: f32) {
         let (mark, pulse) = (self.mark as usize, self.next_pulse as usize);
         let cut = (reach as usize).min(mark).min(frame.samples.len().saturating_sub(mark));
@@ -90,7 +88,6 @@ impl OverlapAdd {
     }
 
     /// Moves the time axis on by a hop, or starts it afresh at an onset.
-    #[inline(always)]
     fn advance(&mut self, frame: Frame, retune: Retune, period: f32) {
         let (hop, centre) = (self.framing.hop, frame.centre);
         if let Some(late) = retune.onset_phase {
@@ -107,30 +104,25 @@ impl OverlapAdd {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn render(shifter: &mut OverlapAdd, frame: Frame, retune: Retune, segment: &mut [f32]) {
-    let (hop, centre) = (shifter.framing.hop, frame.centre);
-    let period = shifter.framing.rate() / retune.hz;
-    shifter.advance(frame, retune, period);
-    let reach = period.min(REACH_OUTPUT_PERIODS * period / retune.ratio);
-    // Sparser pulses must each be stronger; denser ones are also cut shorter, and lose by it.
-    let gain = retune.ratio.powf(if retune.ratio < 1.0 { -0.5 } else { -0.25 });
-    while shifter.next_pulse < (centre + hop) as f32 + reach {
-        while shifter.mark + 0.5 * period < shifter.next_pulse
-            && let Some(mark) = marks::next(frame.samples, shifter.mark, period)
-            && mark + reach <= frame.samples.len() as f32
-        {
-            shifter.mark = mark;
-        }
-        shifter.add_grain(frame, period, reach, gain);
-        shifter.next_pulse += period / retune.ratio;
-    }
-    segment.copy_from_slice(&shifter.sum[centre - hop..centre + hop]);
-}
-
 impl VoicedRenderer for OverlapAdd {
     fn render(&mut self, frame: Frame, retune: Retune, segment: &mut [f32]) {
-        render(self, frame, retune, segment);
+        let (hop, centre) = (self.framing.hop, frame.centre);
+        let period = self.framing.rate() / retune.hz;
+        self.advance(frame, retune, period);
+        let reach = period.min(REACH_OUTPUT_PERIODS * period / retune.ratio);
+        // Sparser pulses must each be stronger; denser ones are also cut shorter, and lose by it.
+        let gain = retune.ratio.powf(if retune.ratio < 1.0 { -0.5 } else { -0.25 });
+        while self.next_pulse < (centre + hop) as f32 + reach {
+            while self.mark + 0.5 * period < self.next_pulse
+                && let Some(mark) = marks::next(frame.samples, self.mark, period)
+                && mark + reach <= frame.samples.len() as f32
+            {
+                self.mark = mark;
+            }
+            self.add_grain(frame, period, reach, gain);
+            self.next_pulse += period / retune.ratio;
+        }
+        segment.copy_from_slice(&self.sum[centre - hop..centre + hop]);
     }
 
     fn wipe(&mut self) {
