@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::rules::UNSURE;
+use crate::rules::{SURE, UNSURE};
 use crate::{Error, Finding, Passage, Reason, Rules, Word, merged};
 
 /// Words of the passages before, which a run or a name may go on from.
@@ -14,6 +14,8 @@ const LONGEST_PAUSE: f64 = 2.0;
 /// Word times are estimates, so a finding reaches this far before and after its words.
 const PADDING: [f64; 2] = [0.08, 0.04];
 const MOST_UNSURE_WORDS: usize = 3;
+/// Words that are nearer than this have no pause between them.
+const JOINED: f64 = 0.1;
 /// So much speech that no word accounts for may hold an item.
 const UNEXPLAINED: f64 = 0.6;
 
@@ -29,7 +31,15 @@ fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
     for (at, step) in found.into_iter().flat_map(|at| [(at, -1), (at, 1)]) {
         let outward =
             (1..=MOST_UNSURE_WORDS as isize).map_while(|n| at.checked_add_signed(step * n));
-        for near in outward.take_while(|&n| words.get(n).is_some_and(|w| w.confidence < UNSURE)) {
+        let edge = &words[at];
+        let is_open = edge.confidence < UNSURE
+            && matches!(marks[at], Some(Reason::Number | Reason::Spelling));
+        let is_doubted = |word: &Word| {
+            // A run that ends in doubt may well go on, so the word that it runs into must be sure.
+            let is_joined = (word.start - edge.end).max(edge.start - word.end) < JOINED;
+            word.confidence < if is_open && is_joined { SURE } else { UNSURE }
+        };
+        for near in outward.take_while(|&near| words.get(near).is_some_and(is_doubted)) {
             marks[near].get_or_insert(Reason::Unsure);
         }
     }

@@ -15,13 +15,17 @@ fn rules(kinds: &str, terms: &str) -> Arc<Rules> {
 static NUMBERS: LazyLock<Arc<Rules>> = LazyLock::new(|| rules("numbers", ""));
 static NAMES: LazyLock<Arc<Rules>> = LazyLock::new(|| rules("names", ""));
 
-/// A word that ends in `~` was doubted.
+/// A word that ends in `~` was doubted, and one that ends in `^` had even odds.
 fn passage(case: &str, start: f64) -> Passage {
     let word = |(at, text): (usize, &str)| Word {
-        text: text.trim_matches(['*', '~']).into(),
+        text: text.trim_matches(['*', '~', '^']).into(),
         start: start + WORD * at as f64,
         end: start + WORD * (at + 1) as f64,
-        confidence: if text.ends_with('~') { 0.05 } else { 0.9 },
+        confidence: match text.chars().last() {
+            Some('~') => 0.05,
+            Some('^') => 0.5,
+            _ => 0.9,
+        },
     };
     let words: Vec<_> = case.split(' ').enumerate().map(word).collect();
     Passage { start, until: words[words.len() - 1].end, words, ..Passage::default() }
@@ -69,6 +73,9 @@ fn runs_of_digits_are_muted_however_they_are_said_or_written() {
             "under *AB12 please",
             "the digits *٤٢١ here",
             "it is *one *hour~ *two *three there",
+            "it is *two *three *eight~ *times^ thank^ you",
+            "it is *two *three *eight~ thank you",
+            "it is *two *three *eight thank^ you",
         ],
     );
 }

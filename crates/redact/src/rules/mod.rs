@@ -19,6 +19,8 @@ use crate::{Error, Reason, Word};
 
 /// A word that is less sure than this may belong to a finding beside it.
 pub(crate) const UNSURE: f32 = 0.4;
+/// A word that is this sure is taken as it was heard, even where a digit is likely.
+pub(crate) const SURE: f32 = 0.7;
 
 /// The built-in kinds of thing to find.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Runs of digits and spelled letters, and dates, however a recognizer writes them.
 
-use super::{UNSURE, is_in, mark};
+use super::{SURE, UNSURE, is_in, mark};
 use crate::{Reason, Word};
 
 const SHORTEST_RUN: usize = 3;
@@ -22,10 +22,8 @@ const LIKE_SYMBOLS: &str = "oh a i to too for fore won ate tree free sex be bee 
     el em en pea queue are tea tee you why ex zed zee double triple treble apostrophe alpha bravo \
     charlie delta echo foxtrot golf hotel india juliet kilo lima mike oscar papa quebec romeo \
     sierra tango uniform victor whiskey xray yankee zulu";
-/// Those of them that count at a run's end too.
+/// Those of them that count at a run's end too. The others count there unless they are sure.
 const AT_EDGES: &str = "oh double triple treble";
-/// The others count there unless the recognizer is this sure of the ordinary word.
-const SURE: f32 = 0.7;
 const LINKS: &str = "and then uh um umm er erm ah hmm dash hyphen point dot slash space plus \
     extension sorry no yes yeah okay ok right capital";
 /// Capitals that are read as letters, but spell nothing out.
