@@ -116,7 +116,7 @@ fn interleave(tiles: &mut [Tile]) {
 }
 
 /// One instruction multiplies eight values of two rows by two columns.
-#[target_feature(enable = "i8mm")]
+#[target_feature(enable = "neon,i8mm")]
 fn i8mm_pair(panel: &[Tile], rows: [&[Quad]; 2]) -> [Sums; 2] {
     let mut sums = [vdupq_n_s32(0); WIDTH / 2];
     let [upper, lower] = rows.map(|row| row.as_chunks::<2>().0);
