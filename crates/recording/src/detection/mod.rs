@@ -72,6 +72,22 @@ impl Speakers {
     }
 }
 
+/// Each finding in its own channels, unless they cannot be named or all have the same findings.
+fn mutes(found: &[redaction::Found], has_one_track: bool) -> Vec<(Channel, Finding)> {
+    let placed = |channel, one: &redaction::Found| -> Vec<_> {
+        one.findings.iter().map(|&finding| (channel, finding)).collect()
+    };
+    match found {
+        _ if !has_one_track => found.iter().flat_map(|one| placed(Channel::All, one)).collect(),
+        [first, rest @ ..] if rest.iter().all(|one| one.findings == first.findings) => {
+            placed(Channel::All, first)
+        }
+        _ => (found.iter())
+            .flat_map(|one| one.channels.iter().flat_map(|&own| placed(Channel::One(own), one)))
+            .collect(),
+    }
+}
+
 impl Detector {
     fn detect(&self, job: &Job) -> Result<Detected> {
         let (tracks, mut detected) =
@@ -88,18 +104,7 @@ impl Detector {
                 let found =
                     redaction.find(&track, &envelope, &job.progress("Listening"), |_, _, _| {})?;
                 redaction::ensure_english(&found)?;
-                let is_shared =
-                    !has_one_track || found.iter().all(|one| one.findings == found[0].findings);
-                for one in
-                    found.iter().take(if has_one_track && is_shared { 1 } else { usize::MAX })
-                {
-                    let own = one.channels.iter().map(|&index| Channel::One(index));
-                    for channel in if is_shared { vec![Channel::All] } else { own.collect() } {
-                        detected
-                            .mutes
-                            .extend(one.findings.iter().map(|&finding| (channel, finding)));
-                    }
-                }
+                detected.mutes.extend(mutes(&found, has_one_track));
             }
             if let Some(speakers) = &self.speakers {
                 detected.turns =
