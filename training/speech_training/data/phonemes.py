@@ -80,7 +80,7 @@ def best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
                     break
             totals[place] = best + scores[step, states[place]]
     last = max(0, count - 3)
-    place, path = last + totals[last:].argmax(), np.zeros(len(scores), np.int64)
+    place, path = last + int(totals[last:].argmax()), np.zeros(len(scores), np.int64)
     for step in range(len(scores) - 1, -1, -1):
         path[step] = place
         place -= moves[step, place]

@@ -72,7 +72,8 @@ class _Layer(Loss):
         rows = defaultdict(list)
         for one in samples:
             is_taught = one.batch.is_taught[..., 0]
-            rows[one.target.source].append([side[is_taught] for side in self._sides(one)])
+            if is_taught.any():  # Noise alone has nothing to fit.
+                rows[one.target.source].append([side[is_taught] for side in self._sides(one)])
         self.heads = nn.ModuleDict(
             {
                 kind: self._head(kind)(*map(torch.cat, zip(*own, strict=True)))
