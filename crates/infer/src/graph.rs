@@ -99,6 +99,7 @@ pub trait Runner: Send {
 pub enum Values<'a> {
     Floats(&'a [f32]),
     Integers(&'a [i32]),
+    Levels(&'a [i8]),
 }
 
 /// A tensor for a [`FlexibleGraph`].

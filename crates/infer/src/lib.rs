@@ -10,6 +10,7 @@ mod builtin;
 pub mod files;
 mod framing;
 mod graph;
+mod levels;
 #[cfg(feature = "onnxruntime")]
 mod onnxruntime;
 pub mod published;
@@ -23,5 +24,6 @@ pub use backend::{Backend, BackendChoice};
 pub use graph::{
     BackendError, FlexibleGraph, Graph, Input, Port, Runner, Signature, State, Step, Values,
 };
+pub use levels::Levels;
 #[cfg(feature = "onnxruntime")]
 pub use onnxruntime::OnnxRuntime;

@@ -13,8 +13,8 @@ pub fn load(onnx: Vec<u8>) -> Result<Model, BackendError> {
     let operators = op_registry!(
         Abs, Add, Cast, Concat, ConstantOfShape, Conv, ConvTranspose, Div, DynamicQuantizeLinear,
         Equal, Erf, Gather, Gemm, If, InstanceNormalization, LSTM, LayerNormalization, LeakyRelu,
-        LogSoftmax, MatMul, MatMulInteger, MaxPool, Mul, Pow, ReduceMean, Reshape, Shape, Sigmoid,
-        Slice, Softmax, Split, Sqrt, Squeeze, Sub, Tanh, Transpose, Unsqueeze
+        LogSoftmax, MatMul, MatMulInteger, MaxPool, Mul, Pow, ReduceMax, ReduceMean, Reshape, Shape,
+        Sigmoid, Slice, Softmax, Split, Sqrt, Squeeze, Sub, Tanh, Transpose, Unsqueeze
     );
     ModelOptions::with_ops(operators).prepack_weights(true).load(onnx).map_err(failed)
 }
@@ -36,6 +36,7 @@ impl FlexibleGraph for Model {
             let view = match values {
                 Values::Floats(values) => ValueView::from_shape(shape, values).map_err(failed)?,
                 Values::Integers(values) => ValueView::from_shape(shape, values).map_err(failed)?,
+                Values::Levels(values) => ValueView::from_shape(shape, values).map_err(failed)?,
             };
             views.push((self.node_id(name).map_err(failed)?, view.into()));
         }

@@ -15,7 +15,7 @@ use crate::live::{self, LiveOptions};
 use crate::manifest::{FileRecord, require};
 use crate::studio::{self, STUDIO};
 
-/// The newest that is read. Version 2 adds operators to a live graph, and nothing to the manifest.
+/// The newest that is read. Version 2 adds operators, and `levels` to a studio pack's weights.
 const FORMAT_VERSION: u32 = 2;
 const MANIFEST_FILE: &str = "manifest.json";
 const MOST_MANIFEST_MIB: u64 = 1;

@@ -4,13 +4,11 @@
 
 use safetensors::SafeTensors;
 use speech_privacy_infer::writer::{Writer, float, list, number};
-use speech_privacy_infer::{Backend, BackendError, FlexibleGraph};
+use speech_privacy_infer::{Backend, BackendError, FlexibleGraph, Levels};
 
 pub const HEAD_WIDTH: usize = 64;
 /// The name of each graph's one output.
 pub const OUTPUT: &str = "output";
-/// Seven bits, since AVX2's 8-bit products saturate with eight.
-const LARGEST_LEVEL: f32 = 63.0;
 const PINNED: &str = "the file's hash was checked";
 
 pub struct Network<'a> {
@@ -36,21 +34,13 @@ impl<'a> Network<'a> {
         self.graph.floats(&shape, values.iter().copied().map(f32::from_le_bytes))
     }
 
-    /// A matrix's levels, row after row, and the scale of each row.
-    fn quantized(&self, name: &str) -> (Vec<i8>, Vec<f32>) {
+    fn quantized(&self, name: &str) -> Levels {
         let (shape, values) = self.tensor(&format!("{name}.weight"));
-        let (mut levels, mut scales) = (Vec::with_capacity(values.len()), Vec::new());
-        for row in values.chunks(shape[1]) {
-            let row = row.iter().copied().map(f32::from_le_bytes);
-            let scale = row.clone().map(f32::abs).fold(1e-12, f32::max) / LARGEST_LEVEL;
-            levels.extend(row.map(|value| (value / scale + 0.5f32.copysign(value)) as i8));
-            scales.push(scale);
-        }
-        (levels, scales)
+        Levels::of(values, shape[1])
     }
 
     pub fn embedding(&mut self, indices: &str, name: &str) -> String {
-        let (levels, scales) = self.quantized(name);
+        let Levels { levels, scales } = self.quantized(name);
         let table = self.graph.levels(&[scales.len(), levels.len() / scales.len()], levels);
         let scales = self.graph.floats(&[scales.len(), 1], scales);
         let [rows, scales] = [table, scales].map(|all| self.graph.node("Gather", &[&all, indices]));
@@ -66,18 +56,11 @@ impl<'a> Network<'a> {
     }
 
     pub fn linear(&mut self, x: &str, name: &str) -> String {
-        let (levels, scales) = self.quantized(name);
-        let (columns, depth) = (scales.len(), levels.len() / scales.len());
-        let mut turned = vec![0; levels.len()];
-        // In strips, so that the writes stay in the cache.
-        for (strip, rows) in levels.chunks(64 * depth).enumerate() {
-            for (step, line) in turned.chunks_mut(columns).enumerate() {
-                let slots = line[64 * strip..].iter_mut();
-                slots.zip(rows.chunks(depth)).for_each(|(slot, row)| *slot = row[step]);
-            }
-        }
-        let matrix = self.graph.levels(&[depth, columns], turned);
-        let scales = self.graph.floats(&[columns], scales);
+        let rounded = self.quantized(name);
+        let columns = rounded.scales.len();
+        let matrix =
+            self.graph.levels(&[rounded.levels.len() / columns, columns], rounded.turned());
+        let scales = self.graph.floats(&[columns], rounded.scales);
         let product = self.graph.integer_product(x, &matrix, &scales);
         let bias = format!("{name}.bias");
         if self.tensors.tensor(&bias).is_err() {

@@ -15,10 +15,6 @@ SMALLEST_QUANTIZED = 100_000
 NEXT = ".next"
 
 
-def _floats(name: str, shape: tuple[int | str, ...]) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
-
-
 class Writer:
     def __init__(self, model: nn.Module, smallest_quantized: float = SMALLEST_QUANTIZED) -> None:
         self.names = {id(tensor): name for name, tensor in model.state_dict(keep_vars=True).items()}
@@ -58,13 +54,13 @@ class Writer:
         return self.several(1, kind, *inputs, **attributes)[0]
 
     def input(self, name: str, *shape: int | str) -> str:
-        self.inputs.append(_floats(name, shape))
+        self.inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
         return name
 
     def output(self, name: str, value: str, *shape: int | str) -> None:
         is_taken = value in self.output_names or value in (given.name for given in self.inputs)
         self.output_names[self("Identity", value) if is_taken else value] = name
-        self.outputs.append(_floats(name, shape))
+        self.outputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
 
     def state(self, *shape: int) -> str:
         """An input that starts as zeros, and is then what the last step gave to `keep`."""

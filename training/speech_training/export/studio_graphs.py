@@ -23,14 +23,23 @@ from .onnx_writer import Writer, read_weights
 
 ExternalWeight = dict[str, Any]
 FRONT_WIDTH, FIRST_STRIDE, LATER_TAPS = 512, 5, (3, 3, 3, 3, 2, 2)
+# A frame reads 79 of the first layer's windows. The shortest input has 16 frames.
+WINDOWS_A_FRAME, WINDOWS_BEYOND, FRONT_PIECES = 64, 15, 16
 HEADS = 12
 POSITION_TAPS, POSITION_GROUPS = 128, 16
 FLOWS, FLOW_LAYERS = (6, 4, 2, 0), 4
+# The vocoder's later stages make 32 samples of each of the first's, and read 9 more on each side.
+LATER_GROWTH, LATER_REACH, LATER_PIECES = 32, 9, 16
 VOCODER_STAGES, BRANCHES = 3, 3
 
 
 def _external_weight(name: str, offset: int, shape: list[int]) -> ExternalWeight:
     return {"input": name, "offset": offset, "shape": shape}
+
+
+def _edges(graph: Writer, length: str, pieces: int) -> list[str]:
+    """Where nearly equal pieces begin, and where the last ends."""
+    return [graph("Div", graph("Mul", length, [n]), [pieces]) for n in range(pieces + 1)]
 
 
 class ContentEncoderWriter(Writer):
@@ -43,19 +52,38 @@ class ContentEncoderWriter(Writer):
             self.index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
             self.data_start = file.tell()
         self.external: list[ExternalWeight] = []
+        self.quantized: dict[str, list[str]] = {}
+
+    def _declare(self, name: str, **more: bool) -> list[int]:
+        entry = self.index[f"wav2vec2.{name}"]
+        offset = self.data_start + entry["data_offsets"][0]
+        self.external.append(_external_weight(name, offset, entry["shape"]) | more)
+        return entry["shape"]
 
     def _borrow(self, name: str) -> str:
-        entry = self.index[f"wav2vec2.{name}"]
-        self.external.append(
-            _external_weight(name, self.data_start + entry["data_offsets"][0], entry["shape"])
-        )
-        return self.input(name, *entry["shape"])
+        return self.input(name, *self._declare(name))
 
     def _pair(self, name: str) -> tuple[str, str]:
         return self._borrow(f"{name}.weight"), self._borrow(f"{name}.bias")
 
+    def _borrow_levels(self, name: str) -> tuple[str, str]:
+        """The element turns the matrix, and rounds it to bytes with a scale for each column."""
+        columns, depth = self._declare(name, levels=True)
+        given = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.INT8, (depth, columns))
+        self.inputs.append(given)
+        return name, self.input(f"{name}.scale", columns)
+
     def _dense(self, name: str, rows: str) -> str:
-        return self("Gemm", rows, *self._pair(name), transB=1)
+        """Each row is brought to one size first, so that a soft frame keeps all eight bits."""
+        if rows not in self.quantized:
+            sizes = self("Add", self("ReduceMax", self("Abs", rows), axes=[1]), 1e-12)
+            parts = self.several(3, "DynamicQuantizeLinear", self("Div", rows, sizes))
+            self.quantized[rows] = [sizes, *parts]
+        sizes, levels, scale, zero = self.quantized[rows]
+        matrix, scales = self._borrow_levels(f"{name}.weight")
+        sums = self("Cast", self("MatMulInteger", levels, matrix, zero), to=onnx.TensorProto.FLOAT)
+        product = self("Mul", self("Mul", sums, self("Mul", scale, scales)), sizes)
+        return self("Add", product, self._borrow(f"{name}.bias"))
 
     def _normed(self, name: str, rows: str) -> str:
         return self("LayerNormalization", rows, *self._pair(name))
@@ -72,8 +100,8 @@ class ContentEncoderWriter(Writer):
         parts = (self("Slice", rows, [tap], [end], [0], [step]) for tap, end in enumerate(ends))
         return self("Concat", *parts, axis=1)
 
-    def _first_layer(self, samples: str) -> str:
-        """It is linear, so its group norm follows from scaled windows, as in `ContentReader`."""
+    def _first_layer(self, samples: str) -> tuple[str, str, str]:
+        """Its windows, weight and bias. It is linear, so the windows give its group norm."""
         name = "feature_extractor.conv_layers.0"
         level = self("Sqrt", self("Add", self("ReduceMean", self("Mul", samples, samples)), 1e-14))
         windows = self._every(self("Div", samples, level), step=1, taps=2)
@@ -86,16 +114,27 @@ class ContentEncoderWriter(Writer):
         gain, bias = self._pair(f"{name}.layer_norm")
         deviation = self("Sqrt", self("Add", variance, 1e-5))
         weight = self("Mul", weight, self("Div", self("Unsqueeze", gain, [1]), deviation))
-        return gelu(self, self("Gemm", windows, weight, bias, transB=1))
+        return windows, weight, bias
 
     def _front(self, samples: str) -> str:
-        rows = self._first_layer(self("Reshape", samples, [-1, FIRST_STRIDE]))
-        for number, taps in enumerate(LATER_TAPS, 1):
-            weight = self._borrow(f"feature_extractor.conv_layers.{number}.conv.weight")
-            weight = self("Reshape", self("Transpose", weight, perm=[0, 2, 1]), [FRONT_WIDTH, -1])
-            rows = gelu(self, self("Gemm", self._every(rows, 2, taps), weight, transB=1))
+        """In pieces that fit the processor's cache, and in floats, since bytes cost words here."""
+        windows, weight, bias = self._first_layer(self("Reshape", samples, [-1, FIRST_STRIDE]))
+        matrices, pieces = [], []
+        for number in range(1, len(LATER_TAPS) + 1):
+            filters = self._borrow(f"feature_extractor.conv_layers.{number}.conv.weight")
+            turned = self("Transpose", filters, perm=[2, 1, 0])
+            matrices.append(self("Reshape", turned, [-1, FRONT_WIDTH]))
+        count = self("Div", self("Slice", self("Shape", windows), [0], [1]), [WINDOWS_A_FRAME])
+        edges = [self("Mul", edge, [WINDOWS_A_FRAME]) for edge in _edges(self, count, FRONT_PIECES)]
+        for start, end in itertools.pairwise(edges):
+            piece = self("Slice", windows, start, self("Add", end, [WINDOWS_BEYOND]), [0])
+            rows = gelu(self, self("Gemm", piece, weight, bias, transB=1))
+            for taps, matrix in zip(LATER_TAPS, matrices, strict=True):
+                rows = gelu(self, self("MatMul", self._every(rows, 2, taps), matrix))
+            pieces.append(rows)
+        rows = self("Concat", *pieces, axis=0)
         rows = self._normed("feature_projection.layer_norm", rows)
-        return self._dense("feature_projection.projection", rows)
+        return self("Gemm", rows, *self._pair("feature_projection.projection"), transB=1)
 
     def _geometry(self, **given: Any) -> dict[str, Any]:
         """The built-in back end wants each of these spelled out."""
@@ -199,8 +238,10 @@ class VocoderWriter(Writer):
             entry = _external_weight(
                 f"{name}.{part}", self.file.index(tensor.raw_data), list(tensor.dims)
             )
-            self.external.append(entry)
-            weights.append(self.input(entry["input"], *entry["shape"]))
+            if entry not in self.external:
+                self.external.append(entry)
+                self.input(entry["input"], *entry["shape"])
+            weights.append(entry["input"])
         attributes = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
         return self(kind, channels, *weights, **attributes)
 
@@ -229,6 +270,28 @@ class VocoderWriter(Writer):
             channels = self("Add", channels, self._convolved(f"{name}/convs.{number}", bent))
         return channels
 
+    def _stage(self, stage: int, channels: str) -> str:
+        bent = self("LeakyRelu", channels, alpha=0.1)
+        channels = self._convolved(f"dec/ups.{stage}", bent, "ConvTranspose")
+        names = (f"dec/resblocks.{BRANCHES * stage + n}" for n in range(BRANCHES))
+        summed = self._sum([self._branch(name, channels) for name in names])
+        return self("Mul", summed, 1 / BRANCHES)
+
+    def _samples(self, channels: str) -> str:
+        """The stages after the first, in pieces that fit the processor's cache."""
+        length, pieces = self("Slice", self("Shape", channels), [2], [3]), []
+        for start, end in itertools.pairwise(_edges(self, length, LATER_PIECES)):
+            first = self(
+                "ReduceMax", self("Concat", self("Sub", start, [LATER_REACH]), [0], axis=0)
+            )
+            piece = self("Slice", channels, first, self("Add", end, [LATER_REACH]), [2])
+            for stage in range(1, VOCODER_STAGES):
+                piece = self._stage(stage, piece)
+            piece = self._convolved("dec/conv_post", self("LeakyRelu", piece, alpha=0.01))
+            kept = (self("Mul", self("Sub", at, first), [LATER_GROWTH]) for at in (start, end))
+            pieces.append(self("Slice", piece, *kept, [2]))
+        return self("Tanh", self("Concat", *pieces, axis=2))
+
     def write(self) -> onnx.ModelProto:
         channels = self.input("priors", 1, PRIOR_WIDTH, "count")
         for flow in FLOWS:
@@ -237,13 +300,6 @@ class VocoderWriter(Writer):
             moved = self("Sub", moved, self._shift(f"flow/flows.{flow}", kept))
             channels = self("Concat", kept, moved, axis=1)
         channels = self._convolved("dec/conv_pre", channels)
-        for stage in range(VOCODER_STAGES):
-            bent = self("LeakyRelu", channels, alpha=0.1)
-            channels = self._convolved(f"dec/ups.{stage}", bent, "ConvTranspose")
-            names = (f"dec/resblocks.{BRANCHES * stage + n}" for n in range(BRANCHES))
-            summed = self._sum([self._branch(name, channels) for name in names])
-            channels = self("Mul", summed, 1 / BRANCHES)
-        last = self._convolved("dec/conv_post", self("LeakyRelu", channels, alpha=0.01))
-        samples = self("Reshape", self("Tanh", last), [-1, VOCODER_HOP])
+        samples = self("Reshape", self._samples(self._stage(0, channels)), [-1, VOCODER_HOP])
         self.output("samples", samples, "count", VOCODER_HOP)
         return self.finish()

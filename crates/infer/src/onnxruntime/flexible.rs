@@ -23,7 +23,7 @@ impl FlexibleGraph for Session {
         output: &str,
         shape: &[usize],
     ) -> Result<Vec<f32>, BackendError> {
-        let (mut views, mut tensors) = (Vec::new(), Vec::new());
+        let (mut views, mut levels, mut tensors) = (Vec::new(), Vec::new(), Vec::new());
         let (mut names, mut pointers) = (Vec::new(), Vec::new());
         for &Input { name, shape, values } in inputs {
             names.push(CString::new(name).map_err(failed)?);
@@ -33,6 +33,12 @@ impl FlexibleGraph for Session {
                         TensorRef::from_array_view((shape.to_vec(), values)).map_err(failed)?,
                     );
                     views[views.len() - 1].ptr()
+                }
+                Values::Levels(values) => {
+                    levels.push(
+                        TensorRef::from_array_view((shape.to_vec(), values)).map_err(failed)?,
+                    );
+                    levels[levels.len() - 1].ptr()
                 }
                 Values::Integers(values) => {
                     let wide: Vec<_> = values.iter().copied().map(i64::from).collect();
@@ -44,7 +50,7 @@ impl FlexibleGraph for Session {
         let mut values = vec![0.0f32; shape.iter().product()];
         let result = TensorRefMut::from_array_view_mut((shape.to_vec(), values.as_mut_slice()));
         let (result, output) = (result.map_err(failed)?, [CString::new(output).map_err(failed)?]);
-        // SAFETY: `views`, `tensors` and `result` own what the pointers point to.
+        // SAFETY: `views`, `levels`, `tensors` and `result` own what the pointers point to.
         unsafe { run(self, &names, &pointers, &output, &mut [result.ptr().cast_mut()])? };
         drop(result);
         Ok(values)

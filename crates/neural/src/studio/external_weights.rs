@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use speech_privacy_infer::published::{Published, PublishedFile, Unusable};
-use speech_privacy_infer::{Input, Values};
+use speech_privacy_infer::{Input, Levels, Values};
 
 use crate::manifest::require;
 
@@ -54,6 +54,9 @@ struct TensorRecord {
     input: String,
     offset: u64,
     shape: Vec<usize>,
+    /// Whether it enters as a matrix of bytes, beside its columns' scales in `<input>.scale`.
+    #[serde(default)]
+    levels: bool,
 }
 
 impl TensorRecord {
@@ -62,13 +65,39 @@ impl TensorRecord {
     }
 }
 
+enum Tensor {
+    Floats(Vec<f32>),
+    Levels(Vec<i8>),
+}
+
 /// The tensors of one file, in memory.
-pub struct Weights(Vec<(String, Vec<usize>, Vec<f32>)>);
+#[derive(Default)]
+pub struct Weights(Vec<(String, Vec<usize>, Tensor)>);
 
 impl Weights {
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
-        let tensors = self.0.iter();
-        tensors.map(|(name, shape, values)| Input { name, shape, values: Values::Floats(values) })
+        self.0.iter().map(|(name, shape, tensor)| {
+            let values = match tensor {
+                Tensor::Floats(values) => Values::Floats(values),
+                Tensor::Levels(levels) => Values::Levels(levels),
+            };
+            Input { name, shape, values }
+        })
+    }
+
+    fn add(
+        &mut self,
+        TensorRecord { input, shape, levels, .. }: &TensorRecord,
+        values: &[[u8; 4]],
+    ) {
+        if !levels {
+            let values = values.iter().copied().map(f32::from_le_bytes).collect();
+            return self.0.push((input.clone(), shape.clone(), Tensor::Floats(values)));
+        }
+        let (columns, depth) = (shape[0], shape[1]);
+        let rounded = Levels::of(values, depth);
+        self.0.push((input.clone(), vec![depth, columns], Tensor::Levels(rounded.turned())));
+        self.0.push((format!("{input}.scale"), vec![columns], Tensor::Floats(rounded.scales)));
     }
 }
 
@@ -81,12 +110,15 @@ impl ExternalWeights {
         let unknown = || format!("{:?} is not a file of the model {}", self.file, STUDIO.name);
         let bytes = self.tensors.iter().map(TensorRecord::bytes).fold(0, usize::saturating_add);
         let most = self.published().ok_or_else(unknown)?.bytes;
+        let is_matrix = |one: &TensorRecord| one.shape.len() == 2 && one.bytes() > 0;
+        let all_fit = self.tensors.iter().all(|one| !one.levels || is_matrix(one));
+        require(all_fit, "a tensor with levels is not a matrix")?;
         require(bytes as u64 <= most, "it takes more from a file than the file holds")
     }
 
     pub fn load(&self) -> Result<Weights, Unusable> {
         if self.tensors.is_empty() {
-            return Ok(Weights(Vec::new()));
+            return Ok(Weights::default());
         }
         let path = STUDIO.folder().join(&self.file);
         self.read(&path).map_err(|cause| Unusable { model: STUDIO.name, path, cause })
@@ -95,16 +127,64 @@ impl ExternalWeights {
     fn read(&self, path: &Path) -> io::Result<Weights> {
         self.published().expect("the manifest was checked").check_size(path)?;
         let (mut file, mut checksum) = (File::open(path)?, crc32fast::Hasher::new());
-        let (mut bytes, mut tensors) = (Vec::new(), Vec::new());
+        let (mut bytes, mut weights) = (Vec::new(), Weights::default());
         for record in &self.tensors {
             bytes.resize(record.bytes(), 0);
             file.seek(SeekFrom::Start(record.offset))?;
             file.read_exact(&mut bytes)?;
             checksum.update(&bytes);
-            let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-            tensors.push((record.input.clone(), record.shape.clone(), values));
+            weights.add(record, bytes.as_chunks().0);
         }
         let is_whole = checksum.finalize() == self.crc32;
-        is_whole.then_some(Weights(tensors)).ok_or_else(|| io::Error::other("it is damaged"))
+        is_whole.then_some(weights).ok_or_else(|| io::Error::other("it is damaged"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn listing(tensor: Value) -> ExternalWeights {
+        let listed = json!({"file": "model.safetensors", "crc32": 0, "tensors": [tensor]});
+        serde_json::from_value(listed).unwrap()
+    }
+
+    fn weights_of(tensor: Value) -> Weights {
+        let mut weights = Weights::default();
+        weights.add(&listing(tensor).tensors[0], &[63.0, 1.0, 2.0, 126.0].map(f32::to_le_bytes));
+        weights
+    }
+
+    #[test]
+    fn a_tensor_of_version_1_stays_in_floats() {
+        let weights = weights_of(json!({"input": "w", "offset": 0, "shape": [1, 4]}));
+        assert!(matches!(
+            weights.inputs().collect::<Vec<_>>()[..],
+            [Input { name: "w", shape: [1, 4], values: Values::Floats([63.0, 1.0, 2.0, 126.0]) }]
+        ));
+    }
+
+    #[test]
+    fn a_matrix_with_levels_is_turned_and_has_its_scales_beside_it() {
+        let tensor = json!({"input": "w", "offset": 0, "shape": [2, 2], "levels": true});
+        assert!(matches!(
+            weights_of(tensor).inputs().collect::<Vec<_>>()[..],
+            [
+                Input { name: "w", shape: [2, 2], values: Values::Levels([63, 1, 1, 63]) },
+                Input { name: "w.scale", shape: [2], values: Values::Floats([1.0, 2.0]) },
+            ]
+        ));
+    }
+
+    #[test]
+    fn only_a_matrix_may_have_levels() {
+        let is_taken = |shape: &[usize]| {
+            let tensor = json!({"input": "w", "offset": 0, "shape": shape, "levels": true});
+            listing(tensor).check().is_ok()
+        };
+        assert!(is_taken(&[2, 2]));
+        assert!(!is_taken(&[4]) && !is_taken(&[0, 2]) && !is_taken(&[2, 2, 3]));
     }
 }
