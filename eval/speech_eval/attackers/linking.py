@@ -58,13 +58,16 @@ def likeness(
     """Cosines after whitening. `background` is other people's speech, to learn from."""
     whiten = whitening([*suspects, *background])
     models = normalize(whiten(np.stack([own.mean(axis=0) for own in suspects])))
-    whole = np.stack([call.mean(axis=0) for call in calls])
-    return normalize(whiten(whole)) @ models.T, normalize(whiten(np.vstack(calls))) @ models.T
+    spans = np.stack([call.mean(axis=0) for call in calls]), np.vstack(calls)
+    # Equal voices must tie, or standardizing would magnify the last digits of the sums.
+    whole, chunks = ((normalize(whiten(span)) @ models.T).round(9) for span in spans)
+    return whole, chunks
 
 
 def _fused(parts: Sequence[Scores]) -> Scores:
     whole, chunks = (
-        np.sum([s / (s.std() + 1e-9) for s in span], 0) for span in zip(*parts, strict=True)
+        np.sum([(s - s.mean()) / (s.std() + 1e-9) for s in span], 0)
+        for span in zip(*parts, strict=True)
     )
     return whole, chunks
 
