@@ -1,7 +1,10 @@
 //! `model=studio`. The shared suites run its engine with a tiny pack, and these the real one.
 
+use std::f32::consts::PI;
 use std::sync::LazyLock;
 
+use rustfft::FftPlanner;
+use rustfft::num_complex::Complex32;
 use speech_privacy_tests::{Rig, Subject, assert_same, noise, rms, speech};
 
 use crate::levels::{loss_db, quiet_speech, thump};
@@ -34,6 +37,19 @@ fn likeness_of_rhythm(one: &[f32], other: &[f32]) -> f32 {
     cosine(&one, &other)
 }
 
+/// The cosine of two sounds' compressed spectrograms, which leave out the phase.
+fn likeness_of_spectra(one: &[f32], other: &[f32]) -> f32 {
+    const FRAME: usize = 512;
+    let window = |at: usize| (PI * (at % FRAME) as f32 / FRAME as f32).sin().powi(2);
+    let [one, other] = [one, other].map(|sound| {
+        let whole = sound[..sound.len() / FRAME * FRAME].iter().enumerate();
+        let mut bins: Vec<_> = whole.map(|(at, x)| Complex32::from(x * window(at))).collect();
+        FftPlanner::new().plan_fft_forward(FRAME).process(&mut bins);
+        bins.iter().map(|bin| bin.norm().sqrt()).collect::<Vec<_>>()
+    });
+    cosine(&one, &other)
+}
+
 fn cosine(one: &[f32], other: &[f32]) -> f32 {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
     dot(one, other) / (dot(one, one) * dot(other, other)).sqrt()
@@ -56,7 +72,9 @@ fn the_back_ends_agree_and_buffer_sizes_make_no_difference() {
     let input = &SPEECH[..16_000];
     let [ours, theirs] =
         ["builtin", "onnxruntime"].map(|b| studio().with("backend", b).run(RATE_HZ, input));
-    assert!(cosine(&ours, &theirs) > 0.99);
+    // In 8 bits, one rounding error changes levels and so moves the phase, on one back end too.
+    assert!(likeness_of_spectra(&ours, &theirs) > 0.98);
+    assert!(likeness_of_spectra(&ours[320..], &theirs[..15_680]) < 0.9);
     let mut rig = Rig::new(&studio(), RATE_HZ);
     input.chunks(77).for_each(|piece| rig.push(piece));
     assert_same(&rig.finish().samples(), &theirs);
