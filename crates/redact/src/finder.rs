@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::omissions::{self, UNEXPLAINED};
 use crate::rules::{SURE, UNSURE};
 use crate::{Error, Finding, Passage, Reason, Rules, Word, merged};
 
@@ -12,12 +13,10 @@ const OVERLAP: f64 = 0.5;
 /// A longer pause within a run is left as it is.
 const LONGEST_PAUSE: f64 = 2.0;
 /// Word times are estimates, so a finding reaches this far before and after its words.
-const PADDING: [f64; 2] = [0.08, 0.04];
+pub(crate) const PADDING: [f64; 2] = [0.08, 0.04];
 const MOST_UNSURE_WORDS: usize = 3;
 /// Words that are nearer than this have no pause between them.
 const JOINED: f64 = 0.1;
-/// So much speech that no word accounts for may hold an item.
-const UNEXPLAINED: f64 = 0.6;
 
 /// Applies [`Rules`] to the passages of one channel.
 pub struct Finder {
@@ -45,20 +44,17 @@ fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
     }
 }
 
-/// The times of speech that lies outside every word.
-fn wordless(passage: &Passage) -> Vec<Finding> {
-    let mut left = passage.speech.clone();
-    for word in &passage.words {
-        left[passage.frames(word.start - PADDING[0], word.end + PADDING[1])].fill(false);
+/// A few words between two parts of an item are likely a part too, unless one of them is sure.
+fn mark_gaps(words: &[Word], marks: &mut [Option<Reason>]) {
+    let is_symbol = |&at: &usize| matches!(marks[at], Some(Reason::Number | Reason::Spelling));
+    let found: Vec<_> = (0..words.len()).filter(|&at| marks[at].is_some()).collect();
+    let gaps = found.windows(2).filter(|ends| ends.iter().any(is_symbol));
+    for gap in gaps.map(|ends| ends[0] + 1..ends[1]).collect::<Vec<_>>() {
+        let is_doubted = words[gap.clone()].iter().all(|word| word.confidence < SURE);
+        if is_doubted && gap.len() <= MOST_UNSURE_WORDS {
+            marks[gap].fill(Some(Reason::Unsure));
+        }
     }
-    let frames = (0..left.len()).filter(|&frame| left[frame]).map(|frame| Finding {
-        start: passage.time(frame),
-        end: passage.time(frame + 1),
-        reason: Reason::Unrecognized,
-    });
-    let mut stretches = merged(frames.collect());
-    stretches.retain(|stretch| stretch.end - stretch.start >= UNEXPLAINED);
-    stretches
 }
 
 impl Finder {
@@ -84,7 +80,8 @@ impl Finder {
             }
         }
         mark_unsure_neighbours(&words, &mut marks);
-        let mut found = wordless(passage);
+        mark_gaps(&words, &mut marks);
+        let mut found = omissions::find(passage);
         if passage.is_foreign {
             found.push(Finding {
                 start: passage.start,
@@ -104,6 +101,8 @@ impl Finder {
             });
             found.push(Finding { start, end, reason });
         }
+        // An item that begins in time counts whole, since the next passage may leave it out.
+        found = merged(found);
         found.retain(|one| one.start < passage.until + OVERLAP);
         for one in &mut found {
             (one.start, one.end) = ((one.start - PADDING[0]).max(0.0), one.end + PADDING[1]);

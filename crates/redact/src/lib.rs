@@ -16,6 +16,7 @@ mod keypad;
 mod listener;
 mod live;
 pub mod models;
+mod omissions;
 mod recognizer;
 mod rules;
 mod segmenter;

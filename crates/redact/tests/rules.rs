@@ -76,6 +76,8 @@ fn runs_of_digits_are_muted_however_they_are_said_or_written() {
             "it is *two *three *eight~ *times^ thank^ you",
             "it is *two *three *eight~ thank you",
             "it is *two *three *eight thank^ you",
+            "it is *4 *1 *9 *heaven^ *fine^ *8 *2 *2 sir",
+            "it is *4 *1 *9 not^ this *8 *2 *2 sir",
         ],
     );
 }
@@ -139,6 +141,41 @@ fn speech_that_no_word_accounts_for_is_muted() {
     }
     let foreign = Passage { is_foreign: true, ..passage("hello there", 0.0) };
     assert!(covers(&found(&NUMBERS, &foreign), 0.0, 1.0));
+}
+
+/// Words with their times, and the times of speech.
+fn timed(case: &str, words: &[(f64, f64)], speech: &[(f64, f64)]) -> Passage {
+    let mut heard = Passage { until: 6.0, ..passage(case, 0.0) };
+    heard.words.iter_mut().zip(words).for_each(|(word, &times)| (word.start, word.end) = times);
+    let times = (0..300).map(|frame| f64::from(frame) / Passage::FRAMES_A_SECOND as f64);
+    heard.speech = times.map(|time| speech.iter().any(|&(a, b)| a <= time && time < b)).collect();
+    heard
+}
+
+#[test]
+fn an_utterance_that_its_neighbours_stretch_over_is_muted() {
+    let speech = [(0.0, 0.6), (2.0, 3.1), (4.0, 4.6)];
+    let stretched = timed("blinking I have", &[(0.0, 2.3), (2.4, 3.4), (4.1, 4.6)], &speech);
+    let findings = found(&NUMBERS, &stretched);
+    assert!(covers(&findings, 2.0, 3.1));
+    assert!(findings.iter().all(|one| 0.6 < one.start && one.end < 4.0));
+    let filled = timed("blinking absolutely have", &[(0.0, 0.6), (2.0, 3.1), (4.1, 4.6)], &speech);
+    assert_eq!(found(&NUMBERS, &filled), []);
+}
+
+#[test]
+fn a_doubted_word_beside_an_omission_is_muted_with_it() {
+    let words = [(1.0, 1.5), (1.5, 1.6), (1.6, 1.7), (1.7, 2.0)];
+    for (case, is_muted) in [("quote^ it is so", true), ("quote it is so", false)] {
+        let findings = found(&NUMBERS, &timed(case, &words, &[(0.0, 2.0)]));
+        assert!(covers(&findings, 0.0, 0.9) && covers(&findings, 1.0, 1.5) == is_muted);
+    }
+}
+
+#[test]
+fn a_run_that_begins_at_the_end_of_a_passage_is_muted_whole() {
+    let cut = Passage { until: 1.0, ..passage("it is four one nine two", 0.0) };
+    assert!(covers(&found(&NUMBERS, &cut), 1.0, 3.0));
 }
 
 #[test]
