@@ -127,11 +127,11 @@ def test_what_is_moved_to_the_real_microphone_is_put_back(each_server, tmp_path)
     log = tmp_path / "log"
 
     def move_until_reported(index):
-        # PipeWire loses a move now and then.
+        # On a busy machine, PipeWire loses over half of the moves that it has agreed to.
         earlier = len(log.read_text())
-        for _ in range(5):
+        for _ in range(25):
             run("pactl", "move-source-output", index, "microphone")
-            time.sleep(2.5)
+            time.sleep(1)
             if "It is back" in log.read_text()[earlier:]:
                 return
         pytest.fail(f"nothing was said of stream {index}")

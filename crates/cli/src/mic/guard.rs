@@ -20,8 +20,8 @@ use super::route::OWN_STREAM;
 use super::server::{MICROPHONE, PINNED, Source, is_virtual};
 
 const TICK: Duration = Duration::from_millis(50);
-/// In case an event is missed.
-const BETWEEN_CHECKS: Duration = Duration::from_secs(2);
+/// PipeWire sends no event when the virtual microphone's own stream is moved.
+const BETWEEN_CHECKS: Duration = Duration::from_millis(500);
 const TIME_TO_MOVE: Duration = Duration::from_millis(200);
 
 /// Tells when a recorder starts or changes.
