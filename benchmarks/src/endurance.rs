@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::rig::{Rig, time_of};
 use crate::speech::{self, Speech};
-use crate::usage::{resident_mb, thread_time};
+use crate::usage::{anonymous_mb, thread_time};
 
 const RATE_HZ: u32 = 16_000;
 const BUFFER_FRAMES: usize = RATE_HZ as usize / 50;
@@ -72,6 +72,15 @@ impl Run {
     }
 }
 
+/// Over the lowest size before it, so that memory that is freed early cannot hide a leak.
+fn largest_rise(sizes: &[f64]) -> f64 {
+    let rise = |lowest: &mut f64, &size: &f64| {
+        *lowest = lowest.min(size);
+        Some(size - *lowest)
+    };
+    sizes.iter().scan(f64::MAX, rise).fold(0.0, f64::max)
+}
+
 /// Prints its figures as JSON.
 pub fn run(options: &Options) -> Result<()> {
     let passage = Speech::read(&options.passage, RATE_HZ)?.samples;
@@ -83,11 +92,11 @@ pub fn run(options: &Options) -> Result<()> {
 
     run.play_and_keep(&passage)?;
     run.play(&filler)?;
-    let first_mb = resident_mb()?;
+    let mut sizes = vec![anonymous_mb()?];
     while (run.rig.frames_in as f64) < options.hours * 3600.0 * f64::from(RATE_HZ) {
         run.play(&filler)?;
+        sizes.push(anonymous_mb()?);
     }
-    let last_mb = resident_mb()?;
     let speech_cost = run.play_and_keep(&passage)?;
     let silence_cost = run.play(&silence)?;
     run.rig.end();
@@ -99,10 +108,19 @@ pub fn run(options: &Options) -> Result<()> {
     let figures = serde_json::json!({
         "hours": time_of(run.rig.frames_in, RATE_HZ).seconds_f64() / 3600.0,
         "drift": run.frames_out.cast_signed() - run.rig.frames_in.cast_signed(),
-        "growth_mb": last_mb - first_mb,
+        "growth_mb": largest_rise(&sizes),
         "speech_cost": speech_cost,
         "silence_cost": silence_cost,
     });
     println!("{figures}");
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_leak_shows_after_a_shrinking_start() {
+        assert_eq!(super::largest_rise(&[50.0, 30.0, 33.0, 37.0]), 7.0);
+        assert_eq!(super::largest_rise(&[50.0, 30.0, 30.0]), 0.0);
+    }
 }

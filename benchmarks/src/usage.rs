@@ -21,6 +21,11 @@ pub fn resident_mb() -> Result<f64> {
     status_mb("VmRSS:")
 }
 
+/// Without the pages of files, which the kernel may drop at any time.
+pub fn anonymous_mb() -> Result<f64> {
+    status_mb("RssAnon:")
+}
+
 pub fn peak_mb() -> Result<f64> {
     status_mb("VmHWM:")
 }

@@ -1,7 +1,8 @@
 """Sends hours of speech through an element in one stream, and compares the end with the start.
 
 The stream is a passage of 40 clips, 240 clips over and over, the passage again, and ten minutes of
-silence, in 20 ms buffers. Growth of memory is net, and is counted from the end of the first round.
+silence, in 20 ms buffers. Memory is read after each round, and its growth is the largest rise over
+any earlier reading.
 """
 
 import json
