@@ -25,14 +25,20 @@ pub struct Finder {
     is_live: bool,
 }
 
+fn marked(marks: &[Option<Reason>]) -> Vec<usize> {
+    (0..marks.len()).filter(|&at| marks[at].is_some()).collect()
+}
+
+fn is_run(mark: Option<Reason>) -> bool {
+    matches!(mark, Some(Reason::Number | Reason::Spelling))
+}
+
 fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
-    let found: Vec<_> = (0..words.len()).filter(|&at| marks[at].is_some()).collect();
-    for (at, step) in found.into_iter().flat_map(|at| [(at, -1), (at, 1)]) {
+    for (at, step) in marked(marks).into_iter().flat_map(|at| [(at, -1), (at, 1)]) {
         let outward =
             (1..=MOST_UNSURE_WORDS as isize).map_while(|n| at.checked_add_signed(step * n));
         let edge = &words[at];
-        let is_open = edge.confidence < UNSURE
-            && matches!(marks[at], Some(Reason::Number | Reason::Spelling));
+        let is_open = edge.confidence < UNSURE && is_run(marks[at]);
         let is_doubted = |word: &Word| {
             // A run that ends in doubt may well go on, so the word that it runs into must be sure.
             let is_joined = (word.start - edge.end).max(edge.start - word.end) < JOINED;
@@ -46,12 +52,10 @@ fn mark_unsure_neighbours(words: &[Word], marks: &mut [Option<Reason>]) {
 
 /// A few words between two parts of an item are likely a part too, unless one of them is sure.
 fn mark_gaps(words: &[Word], marks: &mut [Option<Reason>]) {
-    let is_symbol = |&at: &usize| matches!(marks[at], Some(Reason::Number | Reason::Spelling));
-    let found: Vec<_> = (0..words.len()).filter(|&at| marks[at].is_some()).collect();
-    let gaps = found.windows(2).filter(|ends| ends.iter().any(is_symbol));
-    for gap in gaps.map(|ends| ends[0] + 1..ends[1]).collect::<Vec<_>>() {
+    for ends in marked(marks).windows(2) {
+        let (gap, is_by_run) = (ends[0] + 1..ends[1], ends.iter().any(|&at| is_run(marks[at])));
         let is_doubted = words[gap.clone()].iter().all(|word| word.confidence < SURE);
-        if is_doubted && gap.len() <= MOST_UNSURE_WORDS {
+        if is_by_run && is_doubted && gap.len() <= MOST_UNSURE_WORDS {
             marks[gap].fill(Some(Reason::Unsure));
         }
     }

@@ -12,6 +12,8 @@ pub const UNEXPLAINED: f64 = 0.6;
 const TOO_LONG: f64 = 0.25;
 /// A word's start may be found this early, and so in the utterance before its own.
 const EARLY: f64 = 0.1;
+/// An omission runs into a word that is this near.
+const NEAR: f64 = 0.2;
 
 /// The times of those `frames` that are set.
 fn stretches(passage: &Passage, frames: &[bool]) -> Vec<Finding> {
@@ -23,10 +25,6 @@ fn stretches(passage: &Passage, frames: &[bool]) -> Vec<Finding> {
     merged(set.collect())
 }
 
-fn is_long(stretch: &Finding) -> bool {
-    stretch.end - stretch.start >= UNEXPLAINED
-}
-
 fn padded(passage: &Passage, word: &Word) -> Range<usize> {
     passage.frames(word.start - PADDING[0], word.end + PADDING[1])
 }
@@ -36,9 +34,9 @@ fn wordless(passage: &Passage) -> Vec<Finding> {
     let mut left = passage.speech.clone();
     passage.words.iter().for_each(|word| left[padded(passage, word)].fill(false));
     let mut found = stretches(passage, &left);
-    found.retain(is_long);
+    found.retain(|stretch| stretch.end - stretch.start >= UNEXPLAINED);
     for stretch in &mut found {
-        let (start, end) = (stretch.start - 2.0 * EARLY, stretch.end + 2.0 * EARLY);
+        let (start, end) = (stretch.start - NEAR, stretch.end + NEAR);
         let touching = passage.words.iter().filter(|word| word.start < end && start < word.end);
         for word in touching.filter(|word| word.confidence < SURE) {
             (stretch.start, stretch.end) =
