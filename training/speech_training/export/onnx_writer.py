@@ -53,8 +53,8 @@ class Writer:
     def __call__(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         return self.several(1, kind, *inputs, **attributes)[0]
 
-    def input(self, name: str, *shape: int | str) -> str:
-        self.inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+    def input(self, name: str, *shape: int | str, kind: int = onnx.TensorProto.FLOAT) -> str:
+        self.inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def output(self, name: str, value: str, *shape: int | str) -> None:

@@ -69,9 +69,8 @@ class ContentEncoderWriter(Writer):
     def _borrow_levels(self, name: str) -> tuple[str, str]:
         """The element turns the matrix, and rounds it to bytes with a scale for each column."""
         columns, depth = self._declare(name, levels=True)
-        given = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.INT8, (depth, columns))
-        self.inputs.append(given)
-        return name, self.input(f"{name}.scale", columns)
+        matrix = self.input(name, depth, columns, kind=onnx.TensorProto.INT8)
+        return matrix, self.input(f"{name}.scale", columns)
 
     def _dense(self, name: str, rows: str) -> str:
         """Each row is brought to one size first, so that a soft frame keeps all eight bits."""
