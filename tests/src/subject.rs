@@ -22,7 +22,8 @@ pub fn subjects() -> Vec<Subject> {
     all.push(vae.with("vocoder", "griffin-lim").with("prosody", "keep").with("batch", 3));
     all.extend(["onnxruntime", "builtin"].map(|backend| vae.with("backend", backend)));
     all.push(Subject::element("gananonymize"));
-    all.push(vae.with("model", tiny_studio::FOLDER.display()).with("backend", "builtin"));
+    let studios = [&*tiny_studio::ENGLISH, &*tiny_studio::MULTILINGUAL];
+    all.extend(studios.map(|pack| vae.with("model", pack.display()).with("backend", "builtin")));
     all
 }
 

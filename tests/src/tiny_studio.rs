@@ -1,7 +1,7 @@
-//! A studio pack that is quick enough for the shared suites, and needs no published weights.
+//! Studio packs that are quick enough for the shared suites, and need no published weights.
 //!
-//! It has the real pack's voices and runs on the real engine. Its content encoder gives each frame's
-//! level, and its vocoder plays a buzz at that level.
+//! They have the real pack's voices and run on the real engine. Their graphs give each frame's
+//! level, and their vocoders play a buzz at that level.
 
 use std::f32::consts::TAU;
 use std::path::{Path, PathBuf};
@@ -82,6 +82,29 @@ fn vocoder() -> Vec<u8> {
         .finish("samples")
 }
 
+/// Each frame's envelope is flat at its level, and all is voiced speech in another language.
+fn multilingual() -> Vec<u8> {
+    let (bands, envelope, frame, width) = (80, 64, 72, 146);
+    let is_envelope = |column: usize| column < 2 * frame && column % frame < envelope;
+    let weight = |at: usize| {
+        let (row, column) = (at / width, at % width);
+        f32::from(is_envelope(column) && row / bands == column / frame) * 2.3 / bands as f32
+    };
+    let bias = |column: usize| match column {
+        _ if is_envelope(column) => 1.8,
+        71 | 143 | 144 => 4.0,
+        145 => -4.0,
+        _ => 0.0,
+    };
+    let mut chain = Chain::new("mels");
+    chain.0.input("blend");
+    chain
+        .then("Reshape", [integers(&[-1, 2 * bands as i64])])
+        .then("MatMul", [floats(&[2 * bands, width], weight)])
+        .then("Add", [floats(&[width], bias)])
+        .finish("steps")
+}
+
 /// Other test programs may be reading the same file.
 fn replace(path: &Path, bytes: &[u8]) {
     let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap()).unwrap();
@@ -89,9 +112,14 @@ fn replace(path: &Path, bytes: &[u8]) {
     draft.persist(path).unwrap();
 }
 
-/// The pack's folder, beside the test programs.
-pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = std::env::current_exe().unwrap().with_file_name("tiny-studio");
+/// As in version 1, it has no model for other languages.
+pub static ENGLISH: LazyLock<PathBuf> = LazyLock::new(|| write("tiny-studio", false));
+/// It takes nothing for English.
+pub static MULTILINGUAL: LazyLock<PathBuf> = LazyLock::new(|| write("tiny-multilingual", true));
+
+/// Gives the pack's folder, beside the test programs.
+fn write(name: &str, is_multilingual: bool) -> PathBuf {
+    let folder = std::env::current_exe().unwrap().with_file_name(name);
     std::fs::create_dir_all(&folder).unwrap();
     let mut manifest: Value =
         serde_json::from_str(include_str!("../../models/studio/manifest.json")).unwrap();
@@ -100,13 +128,20 @@ pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         donor["weights"]["tensors"] = json!([]);
         donor["octave"] = json!(vec![0; PRIOR_WIDTH]);
     }
-    for (name, graph) in [("ear", content_encoder(donors.len())), ("mouth", vocoder())] {
-        let sha256 = format!("{:x}", Sha256::digest(&graph));
-        manifest[name] = json!({"bytes": graph.len(), "sha256": sha256});
+    let record = |name: &str, graph: Vec<u8>| {
         replace(&folder.join(name).with_extension("onnx"), &graph);
+        json!({"bytes": graph.len(), "sha256": format!("{:x}", Sha256::digest(&graph))})
+    };
+    manifest["ear"] = record("ear", content_encoder(donors.len()));
+    manifest["mouth"] = record("mouth", vocoder());
+    if is_multilingual {
+        manifest["multilingual"]["model"] = record("multilingual", multilingual());
+        manifest["multilingual"]["weights"]["tensors"] = json!([]);
+    } else {
+        manifest.as_object_mut().unwrap().remove("multilingual");
     }
     manifest["content_weights"]["tensors"] = json!([]);
     manifest["rendering"]["noise"] = json!(0);
     replace(&folder.join("manifest.json"), manifest.to_string().as_bytes());
     folder
-});
+}

@@ -10,9 +10,10 @@ from speech_eval.errors import EvaluationError
 
 from .config import read_config
 from .errors import TrainingError
+from .export.multilingual_pack import read_english, write_multilingual_pack
 from .material import Material
 from .precision import allowing_bfloat16
-from .recipe import Recipe, run_folder
+from .recipe import Recipe, pack_of, run_folder
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,18 +49,23 @@ def _run(options: argparse.Namespace) -> None:
     material = Material(
         config, options.data, options.work, options.from_pack, device, options.jobs, options.teacher
     )
-    recipe = Recipe(config, material, run_folder(options.work, options.config))
+    folder = run_folder(options.work, options.config)
     if options.only == "label":
         material.label(config.data.hours)
     elif options.only == "teacher":
         print(f"Its teacher, of {material.teacher.settings.steps} steps: {material.teacher_path}")
+    elif config.kind == "multilingual":
+        english = read_english(options.from_pack or pack_of(config.start.weights, options.work))
+        write_multilingual_pack(english, material.teacher, config, folder / "pack")
+        print(f"Wrote {folder / 'pack'}")
     elif options.only == "pack":
+        recipe = Recipe(config, material, folder)
         if not (recipe.checkpoint.exists() or options.from_pack):
             raise TrainingError(f"{recipe.checkpoint} is missing: train first, or give --from-pack")
         recipe.load()
         recipe.write_pack()
     else:
-        recipe.train()
+        Recipe(config, material, folder).train()
 
 
 def main(arguments: list[str] | None = None) -> None:

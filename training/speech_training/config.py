@@ -109,23 +109,31 @@ class TeacherSettings:
     encoder: Literal["facebook/wav2vec2-base-960h", "openai/whisper-tiny", "openai/whisper-base",
                      "openai/whisper-small"]  # fmt: skip
     layer: int
+    registers: bool = True  # Without them, every step of the layer tells of its own sound.
+    corrupted: bool = False  # Whether a clip's second guise goes through noise, rooms and lines.
     donor_minutes: float = 40
     real_minutes: float = 0  # Of real voices, for the sounds that the donors never make.
     real_share: float = 0.5
+    blocks: int = 4
     steps: int = 900
     pool: int = 0  # Other speakers' steps. Each step becomes the mean of its nearest `neighbours`.
     neighbours: int = 8
+    axes: int = 0  # If any, the pool and the teacher have only so many main axes, from the start.
     kept_share: float = 0  # Of the step itself, beside its neighbours.
     snapped_steps: int = 0  # Of training with the pool.
+    detector_steps: int = 0  # If any, it also learns to find speech, and to know English.
     bottleneck: int = 0  # With `units`: k-means centres on so many of the layer's main axes.
     units: int = 0
 
     def __post_init__(self) -> None:
         _require(self.layer > 0 and self.steps > 0, "layer and steps must be above 0")
+        is_known = (self.encoder, self.layer) == ("openai/whisper-base", 4)
+        _require(self.registers or is_known, "registers are known only in whisper-base's layer 4")
         _require(bool(self.bottleneck) == bool(self.units), "units and bottleneck go together")
         _require(
             not self.pool or 0 < self.neighbours <= self.pool, "the pool has too few neighbours"
         )
+        _require(not self.axes or self.pool > 0, "axes are for a pool")
         _require(self.real_share < 1, "real_share leaves nothing to the donors")
 
 
@@ -195,7 +203,7 @@ class Rendering:
     contrast: float = 0.6
     intonation: float = 1.7
     expansion: float = 0.15
-    pitch_code: bool = False
+    pitch_code: bool = True
     voicing: tuple[float, ...] = field(default=(-1.5, 3.5), metadata={"signed": True})
 
     def __post_init__(self) -> None:
@@ -224,7 +232,7 @@ class Norms:
 
 @dataclass(frozen=True)
 class Config:
-    kind: Literal["vae", "gan", "studio"]
+    kind: Literal["vae", "gan", "studio", "multilingual"]
     start: Start
     data: Data
     teacher: TeacherSettings
@@ -240,7 +248,16 @@ class Config:
         names = [stage.name for stage in self.stages]
         _require(len(names) == len(set(names)), "each stage needs its own name")
         is_graft = bool(self.start.decoder) and not self.start.fresh
-        _require(bool(names) or is_graft, "it needs stages, unless it only takes a decoder")
+        if self.kind == "multilingual":
+            _require(not names, "it has no stages, since only its teacher is trained")
+            teacher = self.teacher
+            is_whole = (
+                teacher.encoder == "openai/whisper-base" and teacher.axes and teacher.detector_steps
+            )
+            _require(bool(is_whole), "its teacher needs whisper-base, axes and a detector")
+            _require(not teacher.kept_share, "its teacher may keep no share of the speaker")
+        else:
+            _require(bool(names) or is_graft, "it needs stages, unless it only takes a decoder")
         ours, theirs = ((one.bottleneck, one.units) for one in (self.shape, self.teacher))
         _require(
             not self.shape.units or ours == theirs, "the shape's codebook is not the teacher's"

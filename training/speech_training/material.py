@@ -1,22 +1,27 @@
 """All that a config's stages learn from. Each part is made when first needed, and then kept."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import torch
-from speech_eval.cache import digest_of
+from speech_eval.audio import rms
+from speech_eval.cache import digest_of, steps
 from torch import Tensor
 
 from .checkpoints import load_checkpoint, save_checkpoint
 from .config import Config
 from .data import labelling, voices
-from .data.augmentation import Surroundings
+from .data.augmentation import Random, Surroundings, telephone_band
+from .data.batches import BABBLE_TALKERS
 from .data.corpora import audio_files, read_corpora
 from .data.features import log_mels, power_spectra
 from .data.phonemes import Aligner
 from .data.scripts import Scripts
 from .data.shards import Description, Shards, StoredClip
+from .detector_training import scene_of, train_detector
 from .errors import TrainingError
 from .export.teacher_file import TEACHER_FILE, read_teacher, write_teacher
 from .models.phoneme_teacher import PhonemeTeacher
@@ -27,6 +32,8 @@ from .teacher_training import train_teacher
 from .timing import STEP
 
 FITTING_SECONDS = 1200
+TELEPHONE_SHARE = 0.15
+MOST_SCENES = 500
 
 
 class Material:
@@ -45,7 +52,8 @@ class Material:
         self.given_teacher = teacher
         self.config, self.data, self.pack, self.device, self.jobs = config, data, pack, device, jobs
         # Configs whose teachers read the same layer share their labels.
-        self.folder = work / f"{Path(config.teacher.encoder).name}-{config.teacher.layer}"
+        layer = f"{Path(config.teacher.encoder).name}-{config.teacher.layer}"
+        self.folder = work / (layer if config.teacher.registers else f"{layer}-no-registers")
         self.clips = Shards(self.folder / "clips")
 
     @cached_property
@@ -80,17 +88,32 @@ class Material:
         labelling.label(self.corpora, seconds, lambda samples: self.encode(samples), self.clips)
         return self.clips.clips
 
+    def _guises(self, name: str) -> Shards:
+        return Shards(
+            self.folder / (f"{name}-corrupted" if self.config.teacher.corrupted else name)
+        )
+
+    def _corrupt(self, samples: np.ndarray, random: Random) -> np.ndarray:
+        if not self.config.teacher.corrupted:
+            return samples
+        others = self.clips.clips or self.label(self.config.data.first_hours)
+        chosen = random.integers(len(others), size=BABBLE_TALKERS)
+        talkers = [others[at].arrays["samples"] for at in chosen]
+        samples = self.surroundings.corrupt(samples, rms(samples), talkers, random)
+        return telephone_band(samples) if random.random() < TELEPHONE_SHARE else samples
+
     def donor_clips(self, minutes: float = 0) -> list[StoredClip]:
         minutes = minutes or self.config.teacher.donor_minutes
-        shards, seconds = Shards(self.folder / "donors"), 60 * minutes
+        shards, seconds = self._guises("donors"), 60 * minutes
         voices.record_donors(
-            self.corpora, seconds, self.encode, shards, self.config.seed, self.jobs
+            self.corpora, seconds, self.encode, self._corrupt, shards, self.config.seed, self.jobs
         )
         return shards.clips
 
     def _real_clips(self) -> list[StoredClip]:
-        shards, seconds = Shards(self.folder / "real"), 60 * self.config.teacher.real_minutes
-        voices.analyse_real(self.corpora, seconds, self.encode, shards, self.config.seed)
+        shards, seconds = self._guises("real"), 60 * self.config.teacher.real_minutes
+        seed = self.config.seed
+        voices.analyse_real(self.corpora, seconds, self.encode, self._corrupt, shards, seed)
         return shards.clips if seconds else []
 
     @cached_property
@@ -110,6 +133,14 @@ class Material:
             return kept
         return self.folder / f"teacher-{digest_of(asdict(settings))[:12]}.safetensors"
 
+    def _train_detector(
+        self, teacher: Teacher, labelled: list[StoredClip]
+    ) -> Iterator[dict[str, float]]:
+        random, clips = np.random.default_rng(self.config.seed), labelled[:MOST_SCENES]
+        hearing = self.surroundings, self._corrupt, self.encode, random
+        scenes = [scene_of(clips[at], *hearing) for at in steps("scenes", len(clips))]
+        return train_detector(teacher, scenes, self._real_clips(), random)
+
     @cached_property
     # A run that finds the teacher made must draw the same numbers as one that makes it.
     @torch.random.fork_rng()
@@ -120,6 +151,8 @@ class Material:
                 raise TrainingError("no clip is labelled, so there is nothing to learn from")
             clips = self.donor_clips(), self._real_clips(), labelled
             teacher, history = train_teacher(config.teacher, *clips, config.seed, self.device)
+            if teacher.detector:
+                history += self._train_detector(teacher, labelled)
             write_teacher(teacher, self.teacher_path)
             plot_losses(history, self.teacher_path.with_suffix(".png"))
         return read_teacher(self.teacher_path).to(self.device)

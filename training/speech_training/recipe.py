@@ -45,6 +45,15 @@ def run_folder(work: Path, config_path: Path) -> Path:
     return work / config_path.stem
 
 
+def pack_of(source: str, work: Path) -> Path:
+    """`source` is a pack, or a config that was trained in `work`."""
+    if not source.endswith(".toml"):
+        return Path(source)
+    if not (pack := run_folder(work, Path(source)) / "pack").exists():
+        raise TrainingError(f"{pack} is missing: train {source}, or name a pack in its place")
+    return pack
+
+
 class Recipe:
     def __init__(self, config: Config, material: Material, folder: Path) -> None:
         self.config, self.material, self.folder = config, material, folder
@@ -97,11 +106,7 @@ class Recipe:
         return self._weights_in(self._pack_of(source))
 
     def _pack_of(self, source: str) -> Path:
-        if not source.endswith(".toml"):
-            return Path(source)
-        if not (pack := run_folder(self.folder.parent, Path(source)) / "pack").exists():
-            raise TrainingError(f"{pack} is missing: train {source}, or name a pack in its place")
-        return pack
+        return pack_of(source, self.folder.parent)
 
     def _anchor(self, stage: Stage) -> Model | None:
         if stage.target in ("teacher", "start"):

@@ -48,8 +48,22 @@ def _crop(clips: Sequence[StoredClip], teacher: Teacher, random: Random) -> tupl
     frames = clip.arrays["frames"].reshape(clip.steps, -1)[places].reshape(-1, voice.SIZE)
     name = "" if clip.about.corpus else clip.about.speaker
     blend = np.array([name == donor.name for donor in DONORS])
-    heard = teacher.standardized(features[places])
-    return heard, teacher.offset(features), _tensor(frames, teacher), _tensor(blend, teacher)
+    heard, wanted = features[places], (_tensor(frames, teacher), _tensor(blend, teacher))
+    if teacher.settings.axes:
+        return heard, torch.zeros_like(heard[0]), *wanted
+    return teacher.standardized(heard), teacher.offset(features), *wanted
+
+
+def _on_axes(clips: Sequence[StoredClip], teacher: Teacher) -> list[StoredClip]:
+    """Such a teacher hears nothing but snapped steps, so each clip is snapped only once."""
+    snapped = []
+    for clip in (clips[at] for at in steps("snapping", len(clips))):
+        guises = _tensor(clip.arrays["features"], teacher).unbind(1)
+        heard = torch.stack([teacher.snap(teacher.centred(one)) for one in guises], dim=1)
+        snapped.append(
+            StoredClip(clip.about, clip.arrays | {"features": heard.half().cpu().numpy()})
+        )
+    return snapped
 
 
 def _in_its_colour(wanted: Tensor, predicted: Tensor, is_real: Tensor) -> Tensor:
@@ -66,7 +80,8 @@ def _find_silence(teacher: Teacher, donors: Sequence[StoredClip]) -> None:
     pauses = []
     for clip in donors:
         features, frames = (_tensor(clip.arrays[key], teacher) for key in ("features", "frames"))
-        pauses.append(teacher.centred(features[:, 0])[speech_in(frames[None])[0, ::2, 0] == 0])
+        heard = features[:, 0] if teacher.settings.axes else teacher.centred(features[:, 0])
+        pauses.append(heard[speech_in(frames[None])[0, ::2, 0] == 0])
     teacher.silence.copy_(torch.cat(pauses).mean(dim=0))
 
 
@@ -114,6 +129,9 @@ def train_teacher(
     torch.manual_seed(seed)
     random, teacher = np.random.default_rng(seed), Teacher(settings).to(device)
     others = _speaker_offsets(teacher, labelled[:MOST_CLIPS_SURVEYED])
+    if settings.axes:
+        _find_canonical_frames(teacher, labelled[:MOST_CLIPS_SURVEYED])
+        donors, real = _on_axes(donors, teacher), _on_axes(real, teacher)
     real_crops = round(CROPS * settings.real_share) if real else 0
     sources = [real] * real_crops + [donors] * (CROPS - real_crops)
 
@@ -122,10 +140,13 @@ def train_teacher(
         return moved + INPUT_NOISE * torch.randn_like(moved)
 
     def snapped(features: Tensor, offsets: Tensor) -> Tensor:
-        return teacher.snap(features - offsets) + SNAPPED_NOISE * torch.randn_like(features)
+        heard = features if settings.axes else teacher.snap(features - offsets)
+        return heard + SNAPPED_NOISE * torch.randn_like(heard)
 
-    history = list(_fit(teacher, sources, as_another_speaker, settings.steps, RATE, random))
-    _find_canonical_frames(teacher, labelled[:MOST_CLIPS_SURVEYED])
+    first = snapped if settings.axes else as_another_speaker
+    history = list(_fit(teacher, sources, first, settings.steps, RATE, random))
+    if not settings.axes:
+        _find_canonical_frames(teacher, labelled[:MOST_CLIPS_SURVEYED])
     history += _fit(teacher, sources, snapped, settings.snapped_steps, SNAPPED_RATE, random)
     _find_silence(teacher, donors)
     return teacher.eval().requires_grad_(False), history

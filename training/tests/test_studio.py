@@ -41,8 +41,8 @@ def train_studio(data, work, /, *options, **settings):
     small = {"data": '{ corpora = [{ folder = "speech", language = "en" }], recitals = 8 }'}
     small |= {"teacher__donor_minutes": 0.1, "teacher__steps": 4}
     small |= {"stages__0__steps": 8, "stages__1__steps": 8}
-    train(data, work, *options, config=CONFIGS / "studio.toml", **small | settings)
-    return work / "studio"
+    train(data, work, *options, config=CONFIGS / "studio-english.toml", **small | settings)
+    return work / "studio-english"
 
 
 def translator_of(pack):
@@ -63,7 +63,7 @@ def test_a_studio_pack_learns_and_runs_in_the_element(run, element, speech):
 
 
 def test_the_shipped_pack_trains_on_with_no_teacher(data, run, tmp_path):
-    left_out = shutil.ignore_patterns("studio", "donors", "teacher-*")
+    left_out = shutil.ignore_patterns(run.name, "donors", "teacher-*")
     work = shutil.copytree(run.parent, tmp_path / "work", ignore=left_out)
     steps = {"stages__0__steps": 0, "stages__1__steps": 1}
     later = train_studio(data, work, "--from-pack", SHIPPED_STUDIO, **steps)
@@ -74,6 +74,6 @@ def test_the_shipped_pack_trains_on_with_no_teacher(data, run, tmp_path):
 
 
 def test_every_loss_trains_a_studio_pack(data, run, tmp_path):
-    work = shutil.copytree(run.parent, tmp_path / "work", ignore=shutil.ignore_patterns("studio"))
+    work = shutil.copytree(run.parent, tmp_path / "work", ignore=shutil.ignore_patterns(run.name))
     history = history_of(train_studio(data, work, stages=EVERY_LOSS))
     assert_every_loss_was_used(history)

@@ -25,8 +25,8 @@ use clap::{CommandFactory, Parser};
 const ABOUT: &str = "Makes a speaker harder to recognize, in recordings and calls";
 const LIMITS: &str = "It does not make anyone anonymous: given a minute of speech and another \
     recording of the speaker, an attacker can often still tell who it is. The words remain too, unless they are redacted.";
-const LANGUAGES: &str = "Languages: the neural methods (vae, gan and model=studio) work only in \
-    English. Pitch standardization works in any language, but does not hide who is speaking.";
+const LANGUAGES: &str = "Languages: the live models (vae and gan) work only in English, and \
+    model=studio in others too. Pitch standardization works in any language, but does not hide who is speaking.";
 
 fn caveats() -> String {
     format!("{LIMITS}\n\n{LANGUAGES}")

@@ -25,13 +25,22 @@ pub struct PublishedFile {
     pub repository: &'static str,
     /// A commit that has the file, so that the publisher's later changes do not matter.
     pub revision: &'static str,
-    /// In the repository, and in the model's folder.
+    /// In the repository.
     pub path: &'static str,
     /// Its size.
     pub bytes: u64,
     /// In lower-case hexadecimal.
     pub sha256: &'static str,
 }
+
+/// Whisper-base's weights (Radford et al.), which more than one model has.
+pub const WHISPER_BASE: PublishedFile = PublishedFile {
+    repository: "openai/whisper-base",
+    revision: "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    path: "model.safetensors",
+    bytes: 290_403_936,
+    sha256: "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+};
 
 /// A published file that is missing or damaged.
 #[derive(Debug, thiserror::Error)]
@@ -53,9 +62,23 @@ impl Published {
         store.unwrap_or_else(|| data.join("gst-speech-privacy/models")).join(self.name)
     }
 
+    /// Where a file lies in its folder: at its path, or under its repository if that is taken.
+    pub fn place_of(&self, file: &PublishedFile) -> PathBuf {
+        let first = self.files.iter().find(|other| other.path == file.path);
+        let is_taken = first.is_some_and(|first| first.repository != file.repository);
+        Path::new(if is_taken { file.repository } else { "" }).join(file.path)
+    }
+
+    /// Fails unless all its files are in their places, with their sizes.
+    pub fn check_sizes(&self) -> io::Result<()> {
+        self.files
+            .iter()
+            .try_for_each(|file| file.check_size(&self.folder().join(self.place_of(file))))
+    }
+
     /// Reads one of its files from `folder`, or from the usual one.
     pub fn read(&self, file: &PublishedFile, folder: Option<&Path>) -> Result<Vec<u8>, Unusable> {
-        let path = folder.map_or_else(|| self.folder(), PathBuf::from).join(file.path);
+        let path = folder.map_or_else(|| self.folder(), PathBuf::from).join(self.place_of(file));
         file.read(&path).map_err(|cause| Unusable { model: self.name, path, cause })
     }
 }

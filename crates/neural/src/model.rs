@@ -7,10 +7,10 @@ use speech_privacy_dsp::{Engine, EngineError};
 use speech_privacy_infer::{Backend, BackendError};
 
 use crate::control::ChannelVoice;
-use crate::live::{self, LiveEngine, LiveModel};
+use crate::live::{LiveEngine, LiveModel};
 use crate::pack::Contents;
 use crate::studio::{StudioEngine, StudioModel};
-use crate::{Attribute, LiveOptions, ModelError, Pack, Stepper, VoiceControl, Voices};
+use crate::{Attribute, LiveOptions, ModelError, Pack, Prosody, Stepper, VoiceControl, Voices};
 
 /// The models in use, so that streams with the same pack hold its weights once.
 static SHARED: Mutex<Vec<Weak<Model>>> = Mutex::new(Vec::new());
@@ -68,7 +68,7 @@ impl Model {
     /// Fails if this model cannot speak that way.
     pub fn check(&self, options: LiveOptions) -> Result<(), ModelError> {
         let LiveOptions { attribute, vocoder, prosody, .. } = options;
-        let is_plain = vocoder == Default::default() && prosody != live::Prosody::Keep;
+        let is_plain = vocoder == Default::default() && prosody != Prosody::Keep;
         match &self.kind {
             Kind::Live(model) if model.manifest.offers(attribute) => Ok(()),
             Kind::Studio(_) if attribute == Attribute::default() => {
@@ -90,7 +90,9 @@ impl Model {
         Ok(match &self.kind {
             Kind::Live(model) => Box::new(LiveEngine::new(model, choice, options)?),
             Kind::Studio(_) if !cfg!(feature = "studio") => unreachable!(),
-            Kind::Studio(model) => Box::new(StudioEngine::new(Arc::clone(model), choice)?),
+            Kind::Studio(model) => {
+                Box::new(StudioEngine::new(Arc::clone(model), choice, options.prosody)?)
+            }
         })
     }
 

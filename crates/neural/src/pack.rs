@@ -15,7 +15,8 @@ use crate::live::{self, LiveOptions};
 use crate::manifest::{FileRecord, require};
 use crate::studio::{self, STUDIO};
 
-/// The newest that is read. Version 2 adds operators, and `levels` to a studio pack's weights.
+/// The newest that is read. Version 2 adds operators, and a studio pack's `levels` and
+/// `multilingual`.
 const FORMAT_VERSION: u32 = 2;
 const MANIFEST_FILE: &str = "manifest.json";
 const MOST_MANIFEST_MIB: u64 = 1;
@@ -38,7 +39,7 @@ macro_rules! embedded {
 static EMBEDDED: [Embedded; 3] = [
     embedded!("vae": "manifest.json", "model.onnx"),
     embedded!("gan": "manifest.json", "model.onnx"),
-    embedded!("studio": "manifest.json", "ear.onnx", "mouth.onnx"),
+    embedded!("studio": "manifest.json", "ear.onnx", "mouth.onnx", "multilingual.onnx"),
 ];
 
 /// Why a pack cannot be used.
@@ -76,7 +77,7 @@ pub struct Pack {
 
 pub(crate) enum Contents {
     Live(Arc<live::Manifest>, Bytes),
-    Studio(Arc<studio::Manifest>, [Bytes; 2]),
+    Studio(Arc<studio::Manifest>, studio::Graphs),
 }
 
 impl Pack {
@@ -165,10 +166,14 @@ impl Pack {
             "studio" => {
                 let manifest: studio::Manifest = serde_json::from_str(&text).map_err(malformed)?;
                 manifest.check().map_err(invalid)?;
-                let graphs = [
-                    graph("ear.onnx", &manifest.content_encoder)?,
-                    graph("mouth.onnx", &manifest.vocoder)?,
-                ];
+                let others = manifest.multilingual.as_ref();
+                let graphs = studio::Graphs {
+                    content_encoder: graph("ear.onnx", &manifest.content_encoder)?,
+                    vocoder: graph("mouth.onnx", &manifest.vocoder)?,
+                    multilingual: others
+                        .map(|one| graph("multilingual.onnx", &one.model))
+                        .transpose()?,
+                };
                 Contents::Studio(manifest.into(), graphs)
             }
             _ => return Err(invalid("its kind is not vae, gan or studio".into())),

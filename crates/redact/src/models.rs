@@ -1,8 +1,8 @@
 //! The published models that redaction needs.
 
-use speech_privacy_infer::published::{Published, PublishedFile};
+use speech_privacy_infer::published::{Published, PublishedFile, WHISPER_BASE};
 
-const WHISPER: (&str, &str) = ("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb");
+const WHISPER: (&str, &str) = (WHISPER_BASE.repository, WHISPER_BASE.revision);
 const TAGGER: (&str, &str) = ("dslim/distilbert-NER", "dfa2838a127384aabb82ed7719e16dab84c42a2a");
 const PYANNOTE: (&str, &str) =
     ("onnx-community/pyannote-segmentation-3.0", "733a93b6473d019a773298e08cefa686894b1854");
@@ -16,12 +16,7 @@ const fn file(
     PublishedFile { repository, revision, path, bytes, sha256 }
 }
 
-pub(crate) const WHISPER_WEIGHTS: PublishedFile = file(
-    WHISPER,
-    "model.safetensors",
-    290_403_936,
-    "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
-);
+pub(crate) const WHISPER_WEIGHTS: PublishedFile = WHISPER_BASE;
 pub(crate) const WHISPER_TOKENS: PublishedFile = file(
     WHISPER,
     "vocab.json",

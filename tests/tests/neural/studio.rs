@@ -1,13 +1,19 @@
 //! `model=studio`. The shared suites run its engine with a tiny pack, and these the real one.
 
 use std::f32::consts::PI;
+use std::fs;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
+use serde_json::Value;
+use speech_privacy_dsp::resample_block;
 use speech_privacy_tests::{Rig, Subject, assert_same, noise, rms, speech};
+use tempfile::TempDir;
 
 use crate::levels::{loss_db, quiet_speech, thump};
+use crate::voices::assert_only_the_code_passes_a_rise;
 use crate::{RATE_HZ, SPEECH, level_db, mean_pitch_hz, refusal, scaled, semitones, vae};
 
 /// Where the first chunk's output ends.
@@ -112,6 +118,63 @@ fn it_has_the_same_voices_at_any_rate() {
     let wide = studio().run(48_000, &speech::AUDIOBOOK.load(48_000)[..72_000]);
     let narrowed: Vec<_> = wide.iter().step_by(3).copied().collect();
     assert!(likeness_of_rhythm(&narrowed, &SPOKEN[..24_000]) > 0.8);
+}
+
+/// The shipped pack, with its manifest changed.
+fn changed(change: impl FnOnce(&mut Value)) -> (TempDir, Subject) {
+    let (folder, shipped) =
+        (TempDir::new().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/../models/studio"));
+    for name in ["ear.onnx", "mouth.onnx", "multilingual.onnx"] {
+        fs::copy(Path::new(shipped).join(name), folder.path().join(name)).unwrap();
+    }
+    let mut manifest =
+        serde_json::from_str(include_str!("../../../models/studio/manifest.json")).unwrap();
+    change(&mut manifest);
+    fs::write(folder.path().join("manifest.json"), manifest.to_string()).unwrap();
+    let subject = vae().with("model", folder.path().display());
+    (folder, subject)
+}
+
+fn never_english() -> (TempDir, Subject) {
+    changed(|manifest| manifest["multilingual"]["english_from"] = 1e9.into())
+}
+
+static GERMAN: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    speech::synthetic(&["de: Ich möchte morgen früh mit dem Zug nach München fahren."]).0
+});
+
+#[test]
+fn english_goes_to_its_own_model_and_german_to_the_other() {
+    let (_folder, english) = changed(|manifest| manifest["multilingual"] = Value::Null);
+    assert_same(&english.run(RATE_HZ, &SPEECH), &SPOKEN);
+    let (_folder, other) = never_english();
+    assert_same(&other.run(RATE_HZ, &GERMAN), &studio().run(RATE_HZ, &GERMAN));
+
+    let spoken = other.run(RATE_HZ, &SPEECH);
+    let shifted = |ours: usize, theirs: usize| {
+        likeness_of_rhythm(&spoken[ours..][..46_000], &SPEECH[theirs..][..46_000])
+    };
+    assert!(shifted(0, 0) > shifted(240, 0).max(shifted(0, 240)).max(0.6));
+    assert!(cosine(&SPEECH, &spoken).abs() < 0.05);
+    assert!((level_db(&spoken) - level_db(&SPOKEN)).abs() < 4.0);
+    assert!(semitones(mean_pitch_hz(&spoken), mean_pitch_hz(&SPOKEN)).abs() < 2.0);
+}
+
+#[test]
+fn other_languages_are_the_same_on_each_back_end_and_at_any_rate() {
+    let [ours, theirs] =
+        ["builtin", "onnxruntime"].map(|b| studio().with("backend", b).run(RATE_HZ, &GERMAN));
+    assert!(likeness_of_spectra(&ours, &theirs) > 0.95);
+    assert!(likeness_of_spectra(&ours[640..], &theirs[..theirs.len() - 640]) < 0.9);
+    let mut tripled = vec![0.0; GERMAN.len() / 2 * 6];
+    resample_block(&GERMAN[..GERMAN.len() / 2 * 2], &mut tripled, &|_| 1.0);
+    let narrowed: Vec<_> = studio().run(48_000, &tripled).into_iter().step_by(3).collect();
+    assert!(likeness_of_rhythm(&narrowed, &theirs) > 0.95);
+}
+
+#[test]
+fn in_other_languages_the_pitch_rises_where_the_speakers_does() {
+    assert_only_the_code_passes_a_rise(&never_english().1);
 }
 
 #[test]

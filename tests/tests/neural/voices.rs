@@ -2,8 +2,8 @@
 
 use gst::prelude::*;
 use gst_audio::AUDIO_FORMAT_F32;
-use speech_privacy_dsp::pitch::IntonationFollower;
-use speech_privacy_tests::{Rig, assert_same, speech};
+use speech_privacy_dsp::pitch::{IntonationFollower, PitchTracker};
+use speech_privacy_tests::{Rig, Subject, assert_same, speech};
 
 use crate::{RATE_HZ, SPEECH, for_each_element, mean_pitch_hz, refusal, semitones, vae};
 
@@ -91,8 +91,9 @@ fn each_separate_channel_has_a_voice_of_its_own() {
 fn only_kept_prosody_follows_the_speakers_intonation() {
     for_each_element(|element| {
         let intonation = |samples: &[f32]| -> Vec<Option<f32>> {
-            let mut follower = IntonationFollower::new(RATE_HZ).unwrap();
-            samples.chunks_exact(160).map(|frame| follower.push(frame)).collect()
+            let mut tracker = PitchTracker::new(RATE_HZ).unwrap();
+            let mut follower = IntonationFollower::default();
+            samples.chunks_exact(160).map(|frame| follower.push(tracker.push(frame)?)).collect()
         };
         let input = speech::AUDIOBOOK.load(RATE_HZ);
         let [replaced, kept] = ["replace", "keep"].map(|prosody| {
@@ -104,4 +105,22 @@ fn only_kept_prosody_follows_the_speakers_intonation() {
         });
         assert!(kept > 0.8 && replaced < kept - 0.2, "correlations of {replaced} and {kept}");
     });
+}
+
+/// The input says the same words twice, and the second time 7 semitones higher.
+pub fn assert_only_the_code_passes_a_rise(element: &Subject) {
+    let [low, high] = [120, 180].map(|hz| {
+        Subject::element("pitchstandardize").with("target-pitch", hz).run(RATE_HZ, &SPEECH)
+    });
+    let input = [&low[..], &high[..24_000]].concat();
+    let [coded, replaced] = ["auto", "replace"].map(|prosody| {
+        let output = element.with("prosody", prosody).run(RATE_HZ, &input);
+        semitones(mean_pitch_hz(&output[low.len()..]), mean_pitch_hz(&output[..low.len()]))
+    });
+    assert!(coded > 2.0 && coded > replaced + 1.5, "{coded} and {replaced} semitones");
+}
+
+#[test]
+fn by_default_the_pitch_rises_where_the_speakers_does() {
+    for_each_element(assert_only_the_code_passes_a_rise);
 }

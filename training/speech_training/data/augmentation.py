@@ -86,6 +86,11 @@ class Surroundings:
         return samples
 
 
+def telephone_band(samples: np.ndarray) -> np.ndarray:
+    band = signal.butter(6, [250, 3500], "band", fs=RATE, output="sos")
+    return signal.sosfiltfilt(band, samples).copy()
+
+
 def _excerpt(recording: np.ndarray, length: int, random: Random) -> np.ndarray:
     start = random.integers(len(recording))
     return recording.take(np.arange(start, start + length), mode="wrap").astype(np.float32)

@@ -1,6 +1,7 @@
 """What the teacher learns from: clips with their own voice frames, each heard in two guises."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 from scipy import signal
@@ -21,6 +22,8 @@ FEWEST_VOICED_FRAMES = 50
 # The donors' formant scales follow this power of their pitches.
 TRACT_BY_PITCH = 0.2
 
+Corrupt = Callable[[np.ndarray, Random], np.ndarray]
+
 
 def _elsewhere(samples: np.ndarray, random: Random) -> np.ndarray:
     """In another room, before another microphone."""
@@ -38,20 +41,21 @@ def _elsewhere(samples: np.ndarray, random: Random) -> np.ndarray:
 
 def _arrays(
     first: np.ndarray, analysis: voice.Analysis, scale: float, pitch_hz: float, encode: Encode,
-    random: Random,
+    corrupt: Corrupt, random: Random,
 ) -> dict[str, np.ndarray]:  # fmt: skip
     """The second guise has the same words at the same times, from another vocal tract."""
     height = random.uniform(0, 1)
     other_scale = scale * (0.8 + 0.25 * height) * np.exp(random.normal(0, 0.03))
     second = _elsewhere(analysis.respoken(other_scale, 85 * 3**height), random)
-    features = np.stack([encode(first), encode(second)], axis=1)
+    features = np.stack([encode(first), encode(corrupt(second, random))], axis=1)
     frames = analysis.frames(scale, pitch_hz)[: 2 * len(features)].astype(np.float16)
     return {"features": features[: len(frames) // 2], "frames": frames[: len(frames) // 2 * 2]}
 
 
 def record_donors(
-    corpora: Corpora, seconds: float, encode: Encode, shards: Shards, seed: int, jobs: int
-) -> None:
+    corpora: Corpora, seconds: float, encode: Encode, corrupt: Corrupt, shards: Shards, seed: int,
+    jobs: int,
+) -> None:  # fmt: skip
     """A clip's speaker is its donor's name."""
     if (missing := seconds - seconds_in(shards.clips)) <= 0:
         return
@@ -66,7 +70,8 @@ def record_donors(
             donor, random = DONORS[turn], np.random.default_rng([seed, number])
             samples = speakers[turn].say(text := texts[number % len(texts)], random)
             first, analysis = _elsewhere(samples, random), voice.Analysis(samples)
-            arrays = _arrays(first, analysis, donor.formant_scale, donor.pitch_hz, encode, random)
+            usual = donor.formant_scale, donor.pitch_hz
+            arrays = _arrays(first, analysis, *usual, encode, corrupt, random)
             shards.add(Description(str(number), speaker=donor.name, text=text), **arrays)
             missing -= len(samples) / RATE
             bar.update(round(len(samples) / RATE))
@@ -80,7 +85,7 @@ def _is_clean(samples: np.ndarray) -> bool:
 
 
 def analyse_real(
-    corpora: Corpora, seconds: float, encode: Encode, shards: Shards, seed: int
+    corpora: Corpora, seconds: float, encode: Encode, corrupt: Corrupt, shards: Shards, seed: int
 ) -> None:
     """The donors have only one language's sounds. These clips have the others'."""
     if (missing := seconds - seconds_in(shards.clips)) <= 0:
@@ -95,7 +100,7 @@ def analyse_real(
             pitch_hz = float(np.median(analysis.pitch[analysis.voiced]))
             scale = (DONORS[0].pitch_hz / pitch_hz) ** TRACT_BY_PITCH
             random = np.random.default_rng([seed, int(about.name, 16)])
-            arrays = _arrays(samples, analysis, scale, pitch_hz, encode, random)
+            arrays = _arrays(samples, analysis, scale, pitch_hz, encode, corrupt, random)
             shards.add(about, **arrays | {"frames": voice.without_pauses(arrays["frames"])})
             bar.update(round(len(samples) / RATE))
             if (missing := missing - len(samples) / RATE) <= 0:

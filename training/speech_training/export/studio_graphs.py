@@ -1,13 +1,7 @@
-"""The studio pack's two ONNX graphs.
-
-The publishers' weights are inputs, which the element reads from the publishers' own files.
-"""
+"""The studio pack's two ONNX graphs for English."""
 
 import itertools
-import json
-import sys
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -18,14 +12,13 @@ from torch import nn
 from ..data.reciter import PRIOR_WIDTH, VOCODER_HOP
 from ..models import wav2vec2
 from ..models.translator import FRAME_VALUES, Translator
+from .chunk_writer import ChunkWriter, ExternalWeight, edges, external_weight
 from .live_graph import gelu, layer_norm
 from .onnx_writer import Writer, read_weights
 
-ExternalWeight = dict[str, Any]
 FRONT_WIDTH, FIRST_STRIDE, LATER_TAPS = 512, 5, (3, 3, 3, 3, 2, 2)
 # A frame reads 79 of the first layer's windows. The shortest input has 16 frames.
 WINDOWS_A_FRAME, WINDOWS_BEYOND, FRONT_PIECES = 64, 15, 16
-HEADS = 12
 POSITION_TAPS, POSITION_GROUPS = 128, 16
 FLOWS, FLOW_LAYERS = (6, 4, 2, 0), 4
 # The vocoder's later stages make 32 samples of each of the first's, and read 9 more on each side.
@@ -33,71 +26,12 @@ LATER_GROWTH, LATER_REACH, LATER_PIECES = 32, 9, 16
 VOCODER_STAGES, BRANCHES = 3, 3
 
 
-def _external_weight(name: str, offset: int, shape: list[int]) -> ExternalWeight:
-    return {"input": name, "offset": offset, "shape": shape}
-
-
-def _edges(graph: Writer, length: str, pieces: int) -> list[str]:
-    """Where nearly equal pieces begin, and where the last ends."""
-    return [graph("Div", graph("Mul", length, [n]), [pieces]) for n in range(pieces + 1)]
-
-
-class ContentEncoderWriter(Writer):
+class ContentEncoderWriter(ChunkWriter):
     """wav2vec2 up to the content layer, and the translator."""
 
     def __init__(self, translator: Translator, safetensors: Path) -> None:
-        super().__init__(translator)
+        super().__init__(translator, safetensors, "wav2vec2")
         self.translator, self.safetensors = translator, safetensors
-        with safetensors.open("rb") as file:
-            self.index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-            self.data_start = file.tell()
-        self.external: list[ExternalWeight] = []
-        self.quantized: dict[str, list[str]] = {}
-
-    def _declare(self, name: str, **more: bool) -> list[int]:
-        entry = self.index[f"wav2vec2.{name}"]
-        offset = self.data_start + entry["data_offsets"][0]
-        self.external.append(_external_weight(name, offset, entry["shape"]) | more)
-        return entry["shape"]
-
-    def _borrow(self, name: str) -> str:
-        return self.input(name, *self._declare(name))
-
-    def _pair(self, name: str) -> tuple[str, str]:
-        return self._borrow(f"{name}.weight"), self._borrow(f"{name}.bias")
-
-    def _borrow_levels(self, name: str) -> tuple[str, str]:
-        """The element turns the matrix, and rounds it to bytes with a scale for each column."""
-        columns, depth = self._declare(name, levels=True)
-        matrix = self.input(name, depth, columns, kind=onnx.TensorProto.INT8)
-        return matrix, self.input(f"{name}.scale", columns)
-
-    def _dense(self, name: str, rows: str) -> str:
-        """Each row is brought to one size first, so that a soft frame keeps all eight bits."""
-        if rows not in self.quantized:
-            sizes = self("Add", self("ReduceMax", self("Abs", rows), axes=[1]), 1e-12)
-            parts = self.several(3, "DynamicQuantizeLinear", self("Div", rows, sizes))
-            self.quantized[rows] = [sizes, *parts]
-        sizes, levels, scale, zero = self.quantized[rows]
-        matrix, scales = self._borrow_levels(f"{name}.weight")
-        sums = self("Cast", self("MatMulInteger", levels, matrix, zero), to=onnx.TensorProto.FLOAT)
-        product = self("Mul", self("Mul", sums, self("Mul", scale, scales)), sizes)
-        return self("Add", product, self._borrow(f"{name}.bias"))
-
-    def _normed(self, name: str, rows: str) -> str:
-        return self("LayerNormalization", rows, *self._pair(name))
-
-    def _channels_first(self, rows: str) -> str:
-        return self("Unsqueeze", self("Transpose", rows), [0])
-
-    def _rows(self, channels: str, width: int) -> str:
-        return self("Transpose", self("Reshape", channels, [width, -1]))
-
-    def _every(self, rows: str, step: int, taps: int) -> str:
-        """Each run of `taps` rows as one row. Products of these are faster than convolutions."""
-        ends = (tap + 1 - taps or sys.maxsize for tap in range(taps))
-        parts = (self("Slice", rows, [tap], [end], [0], [step]) for tap, end in enumerate(ends))
-        return self("Concat", *parts, axis=1)
 
     def _first_layer(self, samples: str) -> tuple[str, str, str]:
         """Its windows, weight and bias. It is linear, so the windows give its group norm."""
@@ -118,14 +52,11 @@ class ContentEncoderWriter(Writer):
     def _front(self, samples: str) -> str:
         """In pieces that fit the processor's cache, and in floats, since bytes cost words here."""
         windows, weight, bias = self._first_layer(self("Reshape", samples, [-1, FIRST_STRIDE]))
-        matrices, pieces = [], []
-        for number in range(1, len(LATER_TAPS) + 1):
-            filters = self._borrow(f"feature_extractor.conv_layers.{number}.conv.weight")
-            turned = self("Transpose", filters, perm=[2, 1, 0])
-            matrices.append(self("Reshape", turned, [-1, FRONT_WIDTH]))
+        later, pieces = range(1, len(LATER_TAPS) + 1), []
+        matrices = [self._filters(f"feature_extractor.conv_layers.{n}.conv.weight") for n in later]
         count = self("Div", self("Slice", self("Shape", windows), [0], [1]), [WINDOWS_A_FRAME])
-        edges = [self("Mul", edge, [WINDOWS_A_FRAME]) for edge in _edges(self, count, FRONT_PIECES)]
-        for start, end in itertools.pairwise(edges):
+        bounds = [self("Mul", edge, [WINDOWS_A_FRAME]) for edge in edges(self, count, FRONT_PIECES)]
+        for start, end in itertools.pairwise(bounds):
             piece = self("Slice", windows, start, self("Add", end, [WINDOWS_BEYOND]), [0])
             rows = gelu(self, self("Gemm", piece, weight, bias, transB=1))
             for taps, matrix in zip(LATER_TAPS, matrices, strict=True):
@@ -134,11 +65,6 @@ class ContentEncoderWriter(Writer):
         rows = self("Concat", *pieces, axis=0)
         rows = self._normed("feature_projection.layer_norm", rows)
         return self("Gemm", rows, *self._pair("feature_projection.projection"), transB=1)
-
-    def _geometry(self, **given: Any) -> dict[str, Any]:
-        """The built-in back end wants each of these spelled out."""
-        taps = self.external[-1]["shape"][-1]
-        return {"kernel_shape": [taps], "strides": [1], "dilations": [1], "pads": [0, 0]} | given
 
     def _positions(self, rows: str) -> str:
         name = "encoder.pos_conv_embed.conv"
@@ -152,44 +78,17 @@ class ContentEncoderWriter(Writer):
         return self._rows(gelu(self, channels), wav2vec2.WIDTH)
 
     def _layer(self, name: str, rows: str) -> str:
-        head_width = wav2vec2.WIDTH // HEADS
-
-        def by_head(part: str, order: list[int]) -> str:
-            projected = self._dense(f"{name}.attention.{part}_proj", rows)
-            return self(
-                "Transpose", self("Reshape", projected, [-1, HEADS, head_width]), perm=order
-            )
-
-        scores = self("MatMul", by_head("q", [1, 0, 2]), by_head("k", [1, 2, 0]))
-        weights = self("Softmax", self("Mul", scores, head_width**-0.5))
-        heads = self("Transpose", self("MatMul", weights, by_head("v", [1, 0, 2])), perm=[1, 0, 2])
-        merged = self._dense(
-            f"{name}.attention.out_proj", self("Reshape", heads, [-1, wav2vec2.WIDTH])
-        )
+        merged = self._attention(f"{name}.attention", rows, wav2vec2.WIDTH)
         rows = self._normed(f"{name}.layer_norm", self("Add", rows, merged))
         wide = gelu(self, self._dense(f"{name}.feed_forward.intermediate_dense", rows))
         narrow = self._dense(f"{name}.feed_forward.output_dense", wide)
         return self._normed(f"{name}.final_layer_norm", self("Add", rows, narrow))
 
-    def linear(self, layer: nn.Linear, row: str) -> str:
-        """Stored in eight bits, and run in floats: a scale over many rows would join them."""
-        weight = layer.weight.detach().numpy().T
-        scale = np.maximum(np.abs(weight).max(axis=0), 1e-9) / 127
-        integers = np.round(weight / scale).astype(np.int8)
-        floats = self("Mul", self("Cast", integers, to=onnx.TensorProto.FLOAT), scale)
-        return self("Add", self("MatMul", row, floats), layer.bias)
-
     def _translation(self, rows: str) -> str:
         model = self.translator
         rows = self.linear(model.entry, self("Div", self("Sub", rows, model.mean), model.deviation))
         for block in model.blocks:
-            (taps, width), pads = block.filter.weight.shape, block.filter.padding[2:]
-            kernel = block.filter.weight.detach().T[:, None].numpy()
-            geometry = self._geometry(kernel_shape=[taps], pads=pads, group=width)
-            filtered = self("Conv", self._channels_first(rows), kernel, **geometry)
-            normed = layer_norm(self, block.norm, self._rows(filtered, width))
-            wide = gelu(self, self.linear(block.perceptron.widen, normed))
-            rows = self("Add", rows, self.linear(block.perceptron.narrow, wide))
+            rows = self._block(block, rows)
         frames = self.linear(model.exit, layer_norm(self, model.norm, rows))
         return self("Reshape", frames, [-1, FRAME_VALUES])
 
@@ -234,7 +133,7 @@ class VocoderWriter(Writer):
             ("weight", "bias"), map(self.stored.get, node.input[1:]), strict=False
         ):
             assert tensor is not None
-            entry = _external_weight(
+            entry = external_weight(
                 f"{name}.{part}", self.file.index(tensor.raw_data), list(tensor.dims)
             )
             if entry not in self.external:
@@ -279,7 +178,7 @@ class VocoderWriter(Writer):
     def _samples(self, channels: str) -> str:
         """The stages after the first, in pieces that fit the processor's cache."""
         length, pieces = self("Slice", self("Shape", channels), [2], [3]), []
-        for start, end in itertools.pairwise(_edges(self, length, LATER_PIECES)):
+        for start, end in itertools.pairwise(edges(self, length, LATER_PIECES)):
             first = self(
                 "ReduceMax", self("Concat", self("Sub", start, [LATER_REACH]), [0], axis=0)
             )

@@ -1,8 +1,6 @@
 """Studio packs: two graphs, and a manifest that points into the publishers' files."""
 
 import copy
-import math
-import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +14,9 @@ from ..data.donors import DONORS
 from ..data.scripts import Scripts
 from ..models import wav2vec2
 from ..models.translator import Translator
+from .chunk_writer import external_weights
 from .manifest import manifest_of, read_graph, write_graph, write_manifest
-from .studio_graphs import ContentEncoderWriter, ExternalWeight, VocoderWriter, read_translation
+from .studio_graphs import ContentEncoderWriter, VocoderWriter, read_translation
 from .studio_pitch import Vocoder, pitch_of
 from .voices import STUDIO_VOICES
 
@@ -25,14 +24,6 @@ CONTENT_FILE = "model.safetensors"
 PITCH_SCRIPTS = 25
 # How far a pack's priors are moved from their mean.
 CONTRAST = 1.25
-
-
-def _external_weights(name: str, path: Path, tensors: Sequence[ExternalWeight]) -> dict[str, Any]:
-    checksum = 0
-    for entry in tensors:
-        values = np.fromfile(path, "<f4", math.prod(entry["shape"]), offset=entry["offset"])
-        checksum = zlib.crc32(values.tobytes(), checksum)
-    return {"file": name, "crc32": checksum, "tensors": tensors}
 
 
 class StudioPacks:
@@ -62,13 +53,13 @@ class StudioPacks:
         fields = {
             "ear": write_graph(folder / "ear.onnx", encoder.write()),
             "mouth": write_graph(folder / "mouth.onnx", graphs[0]),
-            "content_weights": _external_weights(CONTENT_FILE, weights, encoder.external),
+            "content_weights": external_weights(CONTENT_FILE, weights, encoder.external),
             "donors": [
                 {
                     "name": donor.name,
                     "pitch_hz": round(hertz, 1),
                     "octave": [round(value, 3) for value in octave.tolist()],
-                    "weights": _external_weights(donor.file, donor.download(), vocoder.external),
+                    "weights": external_weights(donor.file, donor.download(), vocoder.external),
                 }
                 for donor, vocoder, (hertz, octave) in zip(
                     DONORS, vocoders, self.pitches, strict=True

@@ -42,3 +42,21 @@ class Neighbours(nn.Module):
         nearest = torch.cat([(part @ keys).topk(self.count, sorted=False)[1] for part in queries])
         means = functional.embedding_bag(nearest, values, mode="mean").view_as(centred)
         return (GAIN * means).lerp(centred, self.kept_share)
+
+
+class NeighboursOnAxes(Neighbours):
+    """It keeps only the main axes, which makes a large pool small enough for a pack."""
+
+    axes: Tensor
+
+    def __init__(self, steps: int, size: int, axes: int, count: int, kept_share: float) -> None:
+        super().__init__(steps, axes, count, kept_share)
+        self.register_buffer("axes", torch.zeros(size, axes))
+
+    def fill(self, rows: Tensor) -> None:
+        axes = main_axes(rows, self.axes.shape[1])
+        self.axes.copy_(axes / (rows @ axes).std())
+        super().fill(rows @ self.axes)
+
+    def forward(self, centred: Tensor) -> Tensor:
+        return super().forward(centred @ self.axes)

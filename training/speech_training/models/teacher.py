@@ -9,8 +9,9 @@ from ..data.donors import DONORS
 from ..data.labelling import Encode
 from . import wav2vec2, whisper
 from .codebook import Codebook
+from .detector import Detector
 from .layers import ConvNext
-from .neighbours import Neighbours
+from .neighbours import Neighbours, NeighboursOnAxes
 
 WIDTH = 256
 OFFSET_DOUBT_STEPS = 50
@@ -23,7 +24,7 @@ def feature_width(settings: TeacherSettings) -> int:
 def pretrained_encoder(settings: TeacherSettings, device: torch.device) -> Encode:
     if settings.encoder == wav2vec2.MODEL:
         return wav2vec2.Wav2Vec2Features(settings.layer, device)
-    return whisper.WhisperFeatures(settings.encoder, settings.layer, device)
+    return whisper.WhisperFeatures(settings.encoder, settings.layer, device, settings.registers)
 
 
 class DonorHeads(nn.Module):
@@ -53,22 +54,26 @@ class Teacher(DonorHeads):
         self.settings, size = settings, feature_width(settings)
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("deviation", torch.ones(size))
-        # The standardized features of a pause.
-        self.register_buffer("silence", torch.zeros(size))
+        # What the trunk is given in a pause.
+        self.register_buffer("silence", torch.zeros(settings.axes or size))
         # Units lie in the features' main axes. Axes that were learnt for the sound's sake would
         # also keep the speaker.
         self.register_buffer("projection", torch.zeros(size, settings.bottleneck))
         self.codebook = Codebook(settings.units, settings.bottleneck) if settings.units else None
         self.snap: nn.Module = nn.Identity()
-        if settings.pool:
-            self.snap = Neighbours(settings.pool, size, settings.neighbours, settings.kept_share)
+        mixing = settings.neighbours, settings.kept_share
+        if settings.axes:
+            self.snap = NeighboursOnAxes(settings.pool, size, settings.axes, *mixing)
+        elif settings.pool:
+            self.snap = Neighbours(settings.pool, size, *mixing)
         self.trunk = nn.Sequential(
-            nn.Linear(size, WIDTH),
-            *(ConvNext(WIDTH, taps=7, ahead=3) for _ in range(4)),
+            nn.Linear(settings.axes or size, WIDTH),
+            *(ConvNext(WIDTH, taps=7, ahead=3) for _ in range(settings.blocks)),
             nn.LayerNorm(WIDTH, elementwise_affine=False),
         )
         # Real voices teach the shared head the sounds that the donors never make.
         self.add_heads(WIDTH)
+        self.detector = Detector(size) if settings.detector_steps else None
 
     def standardized(self, features: Tensor) -> Tensor:
         return (features.float() - self.mean) / self.deviation

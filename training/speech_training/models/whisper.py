@@ -1,5 +1,6 @@
 """Whisper's encoder, on clips of any length: a teacher's features, and what losses hear."""
 
+import copy
 import functools
 
 import numpy as np
@@ -17,6 +18,14 @@ from ..timing import FRAME, WINDOW
 RANGE = 8
 TINY = "openai/whisper-tiny"
 WIDTHS = {TINY: 384, "openai/whisper-base": 512, "openai/whisper-small": 768}
+# By model and layer, the perceptron's neurons that turn one step in fifty into a register (Darcet
+# et al., 2024), whose huge values hide its sound. They are ten times as active there as elsewhere.
+REGISTER_NEURONS = {
+    ("openai/whisper-base", 4): [
+        104, 177, 244, 247, 250, 280, 295, 425, 439, 499, 559, 729, 831, 901, 984, 1054, 1143,
+        1179, 1378, 1398, 1411, 1434, 1447, 1481, 1578, 1603, 1629, 1654, 1933, 1941,
+    ],
+}  # fmt: skip
 
 
 @functools.cache
@@ -41,8 +50,11 @@ def encode(encoder: nn.Module, levels: Tensor, floor: Tensor, layers: int | None
 
 
 class WhisperFeatures:
-    def __init__(self, name: str, layer: int, device: torch.device) -> None:
+    def __init__(self, name: str, layer: int, device: torch.device, registers: bool = True) -> None:
         self.encoder, self.layer, self.device = whisper(name, device).encoder, layer, device
+        if not registers:
+            self.encoder = copy.deepcopy(self.encoder)
+            self.encoder.layers[layer - 1].fc2.weight[:, REGISTER_NEURONS[name, layer]] = 0
 
     @torch.no_grad()
     def __call__(self, samples: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ pub fn backend() -> Finding {
 pub fn model(model: &Published) -> Finding {
     let Published { name, purpose, .. } = model;
     let folder = model.folder();
-    match model.files.iter().try_for_each(|file| file.check_size(&folder.join(file.path))) {
+    match model.check_sizes() {
         Ok(()) => Finding::Good(format!("the model {name} is in {}", folder.display())),
         Err(cause) => Finding::Lack(
             format!("the model {name} ({purpose}) cannot be used: {cause}"),

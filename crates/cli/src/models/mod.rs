@@ -64,7 +64,7 @@ fn describe(model: &Published) -> Result<()> {
     let Published { name, purpose, licence, files, .. } = model;
     let megabytes = files.iter().map(|file| file.bytes).sum::<u64>() / 1_000_000;
     let folder = model.folder();
-    let is_here = files.iter().all(|file| folder.join(file.path).is_file());
+    let is_here = files.iter().all(|file| folder.join(model.place_of(file)).is_file());
     let place = if is_here { format!("in {}", folder.display()) } else { "not downloaded".into() };
     Ok(writeln!(io::stdout(), "{name}\t{megabytes} MB\t{licence}\t{purpose}\t{place}")?)
 }
@@ -72,7 +72,7 @@ fn describe(model: &Published) -> Result<()> {
 fn verify(model: &Published) -> Result<()> {
     let name = model.name;
     for file in model.files {
-        let path = model.folder().join(file.path);
+        let path = model.folder().join(model.place_of(file));
         let advice = || format!("run `speech-privacy models get {name}`: cannot use {path:?}");
         file.read(&path).with_context(advice)?;
     }
@@ -86,19 +86,21 @@ fn get(model: &Published, from: Option<&Path>) -> Result<()> {
     let turn = turn.with_context(|| format!("cannot write {folder:?}"))?;
     turn.lock()?;
     for file in model.files {
-        let path = folder.join(file.path);
+        let place = model.place_of(file);
+        let (path, source) = (folder.join(&place), from.map(|from| from.join(&place)));
         if file.read(&path).is_err() {
-            bring(file, from, &path).with_context(|| format!("cannot get {}", file.path))?;
+            bring(file, source, &path)
+                .with_context(|| format!("cannot get {}", place.display()))?;
         }
     }
     Ok(writeln!(io::stdout(), "{} is in {}", model.name, folder.display())?)
 }
 
 /// `path` appears only when the file is whole.
-fn bring(file: &PublishedFile, from: Option<&Path>, path: &Path) -> Result<()> {
+fn bring(file: &PublishedFile, source: Option<PathBuf>, path: &Path) -> Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let partial = path.with_added_extension("partial");
-    let local = match from.map(|folder| folder.join(file.path)) {
+    let local = match source {
         Some(source) => Some(file.read(&source).with_context(|| format!("cannot use {source:?}"))?),
         None => hub::cached(file),
     };

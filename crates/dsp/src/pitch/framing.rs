@@ -12,6 +12,7 @@ pub const MAX_HOLD: Duration = Duration::from_millis(32);
 const RATES_HZ: RangeInclusive<u32> = 8000..=192_000;
 const HOP_S: f32 = 0.005;
 const FRAME_S: f32 = 0.072;
+pub const ANALYSIS_LOOKAHEAD_S: f32 = FRAME_S / 2.0;
 /// With less, the start of a keypad's tone would be rendered before the key is found.
 const SHIFTING_LOOKAHEAD_S: f32 = 0.025;
 
@@ -27,7 +28,7 @@ pub struct Framing {
 impl Framing {
     /// For analysis alone, which can wait for half a frame.
     pub fn new(rate_hz: u32) -> Result<Self, EngineError> {
-        Self::with_lookahead(rate_hz, FRAME_S / 2.0)
+        Self::with_lookahead(rate_hz, ANALYSIS_LOOKAHEAD_S)
     }
 
     pub fn for_shifting(rate_hz: u32) -> Result<Self, EngineError> {

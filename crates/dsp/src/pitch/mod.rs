@@ -28,6 +28,7 @@ pub use self::meter::MeanPitchMeter;
 pub use self::settings::{
     DEFAULT_TARGET_HZ, Formants, PITCH_RANGE_HZ, PitchControls, PitchSettings, Shifter,
 };
+pub use self::tracker::{PitchTracker, Voiced};
 pub use self::vowels::{VOWEL_BANDS, Vowel, VowelFinder};
 
 /// Pitches and intervals are in octaves throughout.

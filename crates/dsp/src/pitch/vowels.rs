@@ -2,11 +2,10 @@
 
 use realfft::num_complex::Complex32;
 
-use super::Framing;
-use super::tracker::Tracker;
+use super::Voiced;
+use crate::dot;
 use crate::history::History;
 use crate::spectrum::{Transform, bell};
-use crate::{EngineError, dot};
 
 /// Bands in a [`Vowel`]'s spectrum.
 pub const VOWEL_BANDS: usize = 16;
@@ -34,8 +33,6 @@ pub struct Vowel {
 
 /// Finds [`Vowel`]s, whatever their level.
 pub struct VowelFinder {
-    hop: usize,
-    tracker: Tracker,
     history: History,
     transform: Transform,
     bins: Vec<Complex32>,
@@ -50,19 +47,16 @@ pub struct VowelFinder {
 
 impl VowelFinder {
     /// `rate_hz` is 16 kHz or a higher multiple of 8 kHz.
-    pub fn new(rate_hz: u32) -> Result<Self, EngineError> {
-        let framing = Framing::new(rate_hz)?;
-        let len = (WINDOW_S * framing.rate()) as usize;
+    pub fn new(rate_hz: u32) -> Self {
+        let len = (WINDOW_S * rate_hz as f32) as usize;
         let transform = Transform::new(len, len);
-        let bin_hz = framing.rate() / transform.size() as f32;
+        let bin_hz = rate_hz as f32 / transform.size() as f32;
         let band_edges = std::array::from_fn(|edge| {
             let ratio = (700.0 + HIGHEST_HZ) / (700.0 + LOWEST_HZ);
             let hz = (700.0 + LOWEST_HZ) * ratio.powf(edge as f32 / VOWEL_BANDS as f32) - 700.0;
             (hz / bin_hz) as usize
         });
-        Ok(Self {
-            hop: framing.hop,
-            tracker: Tracker::new(framing),
+        Self {
             history: History::new(len),
             bins: transform.make_spectrum(),
             transform,
@@ -72,13 +66,12 @@ impl VowelFinder {
             octaves: [0.0; LONGEST],
             movements: [0.0; LONGEST],
             powers: [0.0; VOWEL_BANDS],
-        })
+        }
     }
 
-    /// Takes 20 ms, and gives the vowel that ended about 40 ms ago, if one did.
-    pub fn push(&mut self, step: &[f32]) -> Option<Vowel> {
+    /// Takes 20 ms and a tracker's answer to them, and gives the vowel that ended about 40 ms ago, if one did.
+    pub fn push(&mut self, step: &[f32], voiced: Option<Voiced>) -> Option<Vowel> {
         self.history.push(step);
-        let voiced = step.chunks_exact(self.hop).fold(None, |_, hop| self.tracker.push(hop));
         if let Some(voiced) = voiced {
             self.octaves[self.steps] = voiced.octaves;
             self.movements[self.steps] = self.add_spectrum();
@@ -94,7 +87,6 @@ impl VowelFinder {
 
     /// Forgets the signal.
     pub fn wipe(&mut self) {
-        self.tracker.wipe();
         self.history.wipe();
         self.transform.wipe();
         self.bins.fill(Complex32::ZERO);

@@ -9,10 +9,10 @@ use speech_privacy_dsp::vocoder::{FRAME_LEN, RATE_HZ, Vocoder, VocoderKind};
 use speech_privacy_dsp::{Engine, EngineError, Timing};
 
 use super::manifest::{FRAMES_A_STEP, HOP, Manifest};
-use super::prosody::KeptIntonation;
-use super::shaping::{Shaping, predicted_octaves};
-use super::{Attribute, LiveModel, Prosody, Stepper};
+use super::{Attribute, LiveModel, Stepper};
 use crate::control::ChannelVoice;
+use crate::prosody::{KeptIntonation, Prosody};
+use crate::shaping::Shaping;
 use crate::talker::MainTalker;
 
 /// What is asked of a live model.
@@ -67,11 +67,12 @@ impl LiveEngine {
     ) -> Result<Self, EngineError> {
         let (mut stepper, delay) =
             (Stepper::new(model, attribute, batch.get(), batch_wait)?, model.manifest.delay);
+        let has_code = model.manifest.rendering.pitch_code;
         Ok(Self {
             shaping: take_voice(&choice, &mut stepper),
             log_mel: LogMel::default(),
             talker: MainTalker::new(RATE_HZ, delay / HOP)?,
-            kept_intonation: KeptIntonation::of(prosody, &model.manifest)?,
+            kept_intonation: KeptIntonation::of(prosody, has_code, delay / FRAME_LEN),
             vocoder: Vocoder::new(vocoder),
             choice,
             stepper,
@@ -99,17 +100,17 @@ impl Engine for LiveEngine {
 
     fn process_hop(&mut self, input: &[f32], output: &mut [f32]) -> Result<(), EngineError> {
         self.catch_up();
-        let liveliness = self.stepper.model.manifest.rendering.intonation;
         let hops = input.as_chunks::<FRAME_LEN>().0.as_chunks::<FRAMES_A_STEP>().0;
         let mels = hops.iter().map(|hop| hop.each_ref().map(|frame| self.log_mel.push(frame)));
         let mut spoken = output.as_chunks_mut().0.iter_mut();
         for ((frames, speech), hop) in self.stepper.steps(mels)?.zip(hops) {
             let gain = self.talker.gain(hop.as_flattened(), speech > 0.5);
-            for ((values, frame), spoken) in frames.iter().zip(hop).zip(&mut spoken) {
-                let octaves = match &mut self.kept_intonation {
-                    Some(intonation) => intonation.push(frame),
-                    None => liveliness * predicted_octaves(values),
-                };
+            for ((values, pitch), spoken) in
+                frames.iter().zip(self.talker.pitches()).zip(&mut spoken)
+            {
+                let predicted = self.shaping.predicted_octaves(values);
+                let kept = self.kept_intonation.as_mut();
+                let octaves = kept.map_or(predicted, |kept| kept.push(pitch, predicted));
                 self.vocoder.render(&self.shaping.frame(values, octaves, gain), spoken);
             }
         }

@@ -6,6 +6,7 @@ use speech_privacy_infer::State;
 
 use super::Attribute;
 use crate::manifest::{FileRecord, require};
+use crate::shaping::Rendering;
 use crate::{Voice, Voices};
 
 pub const FRAMES_A_STEP: usize = 2;
@@ -47,25 +48,6 @@ pub struct Donor {
     pub code: Vec<f32>,
 }
 
-/// Regression gives averages, which are duller than speech. These restore some of what is lost.
-#[derive(Deserialize, Clone, Copy)]
-pub struct Rendering {
-    pub contrast: f32,
-    pub intonation: f32,
-    #[serde(default)]
-    pub expansion: f32,
-    /// The log odds at which harmonics begin, and at which they have their full share.
-    #[serde(default = "abrupt_voicing")]
-    pub voicing: [f32; 2],
-    /// Whether a coarse code of the speaker's pitch takes the place of the model's own.
-    #[serde(default)]
-    pub pitch_code: bool,
-}
-
-fn abrupt_voicing() -> [f32; 2] {
-    [-1.0, 1.0]
-}
-
 impl Manifest {
     pub fn code_len(&self) -> usize {
         self.donors.first().map_or(0, |donor| donor.code.len())
@@ -97,12 +79,7 @@ impl Manifest {
         require(has_codes, "the donors need finite codes of one length")?;
         let is_repeated = |(at, attribute)| self.attributes[..at].contains(attribute);
         require(!self.attributes.iter().enumerate().any(is_repeated), "an attribute is repeated")?;
-        let Rendering { contrast, intonation, expansion, voicing: [none, full], .. } =
-            self.rendering;
-        require((0.0..=2.0).contains(&contrast), "contrast is not from 0 to 2")?;
-        require((0.0..=4.0).contains(&intonation), "intonation is not from 0 to 4")?;
-        require((0.0..=1.0).contains(&expansion), "expansion is not from 0 to 1")?;
-        require((0.1..=20.0).contains(&(full - none)), "voicing does not rise by 0.1 to 20")?;
+        self.rendering.check()?;
         self.voices.check(self.donors.len())
     }
 }

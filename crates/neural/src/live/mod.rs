@@ -4,8 +4,6 @@ mod attribute;
 mod engine;
 mod manifest;
 mod model;
-mod prosody;
-mod shaping;
 
 pub use self::attribute::Attribute;
 pub use self::engine::LiveOptions;
@@ -13,4 +11,3 @@ pub(crate) use self::engine::{LiveEngine, hold};
 pub(crate) use self::manifest::Manifest;
 pub(crate) use self::model::LiveModel;
 pub use self::model::Stepper;
-pub use self::prosody::Prosody;

@@ -8,7 +8,7 @@ use speech_privacy_infer::{Backend, BackendError, Graph, Port, Runner, Signature
 
 use super::Attribute;
 use super::manifest::{FRAMES_A_STEP, Manifest};
-use super::shaping::FRAME_VALUES;
+use crate::shaping::FRAME_VALUES;
 
 /// The order of the graph's inputs, and of its outputs.
 const MELS: usize = 0;

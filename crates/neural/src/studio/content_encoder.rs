@@ -1,6 +1,5 @@
 //! From sound to what each donor's vocoder would need to say the same.
 
-use speech_privacy_dsp::resample_block;
 use speech_privacy_infer::{Backend, BackendError, FlexibleGraph, Input, Values};
 
 use super::external_weights::Weights;
@@ -8,7 +7,7 @@ use super::{BLOCK_MS, FRAMES_A_BLOCK, Manifest, PRIOR_WIDTH};
 use crate::ModelError;
 
 pub const RATE_HZ: u32 = 16_000;
-const BLOCK: usize = RATE_HZ as usize * BLOCK_MS / 1000;
+pub const BLOCK: usize = RATE_HZ as usize * BLOCK_MS / 1000;
 /// wav2vec2's frames reach this far past their own 20 ms, on each side.
 const OVERHANG: usize = 40;
 
@@ -26,19 +25,14 @@ impl ContentEncoder {
             graph: backend.load_flexible(onnx)?,
             frame_values: manifest.donors.len() * PRIOR_WIDTH + 1,
         };
-        encoder.encode(&[0.0; BLOCK], 1)?;
+        encoder.encode(&[0.0; BLOCK])?;
         Ok(encoder)
     }
 
-    /// Gives frame after frame for `sound`, which lasts `blocks` at any rate.
-    pub fn encode(&self, sound: &[f32], blocks: usize) -> Result<Vec<f32>, BackendError> {
-        let mut samples = vec![0.0; blocks * BLOCK + 2 * OVERHANG];
-        let middle = &mut samples[OVERHANG..][..blocks * BLOCK];
-        if sound.len() == middle.len() {
-            middle.copy_from_slice(sound);
-        } else {
-            resample_block(sound, middle, &|_| 1.0);
-        }
+    /// Gives frame after frame for `sound`, which is whole blocks at 16 kHz.
+    pub fn encode(&self, sound: &[f32]) -> Result<Vec<f32>, BackendError> {
+        let samples = [&[0.0; OVERHANG], sound, &[0.0; OVERHANG]].concat();
+        let blocks = sound.len() / BLOCK;
         let shape = &[samples.len()];
         let sound = Input { name: "samples", shape, values: Values::Floats(&samples) };
         let inputs: Vec<_> = self.weights.inputs().chain([sound]).collect();

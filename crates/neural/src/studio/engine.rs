@@ -13,15 +13,18 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use speech_privacy_dsp::{Engine, EngineError, Timing};
-use speech_privacy_infer::Backend;
+use speech_privacy_dsp::{Engine, EngineError, Timing, resample_block, vocoder};
 
-use super::content_encoder::{self, ContentEncoder};
-use super::manifest::Manifest;
-use super::vocoder::{Phrase, Vocoder};
-use super::{BLOCK_MS, FRAMES_A_BLOCK};
-use crate::ModelError;
+use super::content_encoder::{self, BLOCK};
+use super::language::LanguageChoice;
+use super::multilingual::Heard;
+use super::plain_voice::PlainVoice;
+use super::vocoder::Phrase;
+use super::{BLOCK_MS, FRAMES_A_BLOCK, StudioModel};
+use crate::Voice;
 use crate::control::ChannelVoice;
+use crate::prosody::{KeptIntonation, Prosody};
+use crate::shaping::Shaping;
 use crate::talker::MainTalker;
 
 const HOP_BLOCKS: usize = 20;
@@ -33,39 +36,38 @@ const DELAY_BLOCKS: usize = MARGIN_BLOCKS + BLOCKS_AHEAD;
 pub const HOLD: Duration = Duration::from_millis(((HOP_BLOCKS + DELAY_BLOCKS) * BLOCK_MS) as u64);
 /// For streams that have room for all that the vocoder makes.
 const WIDE_RATE_HZ: u32 = 24_000;
-/// The main talker is judged every two frames, and this many such steps early.
-const TALKER_STEPS_AHEAD: usize = 4;
+/// The main talker and their pitch are judged this many frames early.
+const FRAMES_AHEAD: usize = 8;
 /// Under this, a sample is a resampler's rounding.
 const SILENT: f32 = 1e-9;
 
-pub struct StudioModel {
-    pub manifest: Arc<Manifest>,
-    content_encoder: ContentEncoder,
-    vocoder: Vocoder,
+/// What one of the models made of a chunk.
+enum Content {
+    English(Vec<f32>),
+    Other(Vec<Heard>, Box<Shaping>),
 }
 
-impl StudioModel {
-    pub fn load(
-        manifest: Arc<Manifest>,
-        [content_encoder, vocoder]: &[Cow<[u8]>; 2],
-        backend: Backend,
-    ) -> Result<Self, ModelError> {
-        let content_encoder = ContentEncoder::load(&manifest, content_encoder.to_vec(), backend)?;
-        let vocoder = Vocoder::load(&manifest, vocoder.to_vec(), backend)?;
-        Ok(Self { manifest, content_encoder, vocoder })
-    }
-}
-
+/// For the English vocoder.
 struct Frame {
     values: Vec<f32>,
-    /// Zero for all but speech.
+    /// Zero for all but English speech.
     gain: f32,
+}
+
+impl Frame {
+    fn silent(width: usize) -> Self {
+        Self { values: vec![0.0; width], gain: 0.0 }
+    }
 }
 
 pub struct StudioEngine {
     model: Arc<StudioModel>,
     choice: ChannelVoice,
     talker: MainTalker,
+    /// For the other languages. The English vocoder does not follow so short a rise.
+    kept_intonation: Option<KeptIntonation>,
+    language: LanguageChoice,
+    plain_voice: PlainVoice,
     /// In samples.
     block: usize,
     /// The content encoder's input, newest last.
@@ -89,48 +91,115 @@ fn scaled(blocks: &Range<usize>, a_block: usize) -> Range<usize> {
 }
 
 impl StudioEngine {
-    pub fn new(model: Arc<StudioModel>, choice: ChannelVoice) -> Result<Self, EngineError> {
-        let (window, frames, tail) = Default::default();
-        let talker = MainTalker::new(content_encoder::RATE_HZ, TALKER_STEPS_AHEAD)?;
-        Ok(Self { model, choice, talker, block: 0, window, frames, blocks_spoken: 0, tail })
+    pub fn new(
+        model: Arc<StudioModel>,
+        choice: ChannelVoice,
+        prosody: Prosody,
+    ) -> Result<Self, EngineError> {
+        let has_code =
+            model.manifest.multilingual.as_ref().is_some_and(|own| own.rendering.pitch_code);
+        let kept_intonation = KeptIntonation::of(prosody, has_code, FRAMES_AHEAD);
+        let (language, plain_voice, window, frames, tail) = Default::default();
+        let talker = MainTalker::new(content_encoder::RATE_HZ, FRAMES_AHEAD / 2)?;
+        Ok(Self {
+            model,
+            choice,
+            talker,
+            kept_intonation,
+            language,
+            plain_voice,
+            block: 0,
+            window,
+            frames,
+            blocks_spoken: 0,
+            tail,
+        })
     }
 
     fn frame_len(&self) -> usize {
         self.block / FRAMES_A_BLOCK
     }
 
+    /// The window's `blocks`, at the models' rate.
+    fn narrowed(&self, blocks: &Range<usize>) -> Cow<'_, [f32]> {
+        let sound = &self.window[scaled(blocks, self.block)];
+        if self.block == BLOCK {
+            return sound.into();
+        }
+        let mut narrow = vec![0.0; blocks.len() * BLOCK];
+        resample_block(sound, &mut narrow, &|_| 1.0);
+        narrow.into()
+    }
+
+    /// Runs the model for the language of the `wanted` frames, which are among those of `blocks`.
+    fn hear(
+        &mut self,
+        blocks: &Range<usize>,
+        wanted: Range<usize>,
+    ) -> Result<Content, EngineError> {
+        let sound = self.narrowed(blocks).into_owned();
+        let StudioModel { manifest, content_encoder, multilingual, .. } = &*self.model;
+        if let Some((model, own)) = multilingual.as_ref().zip(manifest.multilingual.as_ref()) {
+            let pitch_hz = self.choice.voice(&manifest.voices).pitch_hz;
+            let voice = Voice { pitch_hz, ..self.choice.voice(&own.voices) };
+            let frames = model.hear(&sound, &voice.blend)?;
+            let speech = frames[wanted].iter().filter(|frame| frame.speech_log_odds > 0.0);
+            if self.language.log_odds(speech.map(|frame| frame.english_log_odds)) < own.english_from
+            {
+                return Ok(Content::Other(frames, Shaping::new(&voice, own.rendering).into()));
+            }
+        }
+        Ok(Content::English(content_encoder.encode(&sound)?))
+    }
+
     /// Adds a hop of frames. The silence around a short recording is not encoded, and costs nothing.
     fn encode(&mut self) -> Result<(), EngineError> {
-        let (encoder, step_len) = (&self.model.content_encoder, 2 * self.frame_len());
+        let width = self.model.content_encoder.frame_values;
         let wanted = scaled(&(BLOCKS_BEHIND..BLOCKS_BEHIND + HOP_BLOCKS), FRAMES_A_BLOCK);
         let blocks = occupied(&self.window, self.block, |sample| sample.abs() > SILENT);
         let encoded = scaled(&blocks, FRAMES_A_BLOCK);
-        let (values, last) = if encoded.start < wanted.end && wanted.start < encoded.end {
-            (
-                encoder.encode(&self.window[scaled(&blocks, self.block)], blocks.len())?,
-                encoded.len() - 1,
-            )
+        let (first, end) = (wanted.start.max(encoded.start), wanted.end.min(encoded.end));
+        let (content, last) = if first < end {
+            (self.hear(&blocks, first - encoded.start..end - encoded.start)?, encoded.len() - 1)
         } else {
-            (vec![0.0; encoder.frame_values], 0)
+            (Content::English(vec![0.0; width]), 0)
         };
-        let mut loudness = 0.0;
+        let (frame_len, mut loudness) = (self.frame_len(), 0.0);
         for index in wanted {
             let nearest = index.saturating_sub(encoded.start).min(last);
-            let values = values[nearest * encoder.frame_values..][..encoder.frame_values].to_vec();
-            let log_odds =
-                if encoded.contains(&index) { values[values.len() - 1] } else { f32::MIN };
+            let (log_odds, predicted) = match &content {
+                _ if !encoded.contains(&index) => (f32::MIN, 0.0),
+                Content::English(values) => (values[(nearest + 1) * width - 1], 0.0),
+                Content::Other(frames, shaping) => {
+                    let Heard { voice_frame, speech_log_odds, .. } = &frames[nearest];
+                    (*speech_log_odds, shaping.predicted_octaves(voice_frame))
+                }
+            };
             if index % 2 == 0 {
-                let step = &self.window[(index / 2 + TALKER_STEPS_AHEAD) * step_len..][..step_len];
+                let step = &self.window[(index + FRAMES_AHEAD) * frame_len..][..2 * frame_len];
                 loudness = self.talker.gain(step, log_odds > 0.0).sqrt();
             }
+            let (kept, pitch) = (self.kept_intonation.as_mut(), self.talker.pitches()[index % 2]);
+            let octaves = kept.map_or(predicted, |kept| kept.push(pitch, predicted));
             // Log odds from -2 to 0 fade from silence to speech.
             let gain = loudness * (1.0 + log_odds / 2.0).clamp(0.0, 1.0);
-            self.frames.push(Frame { values, gain });
+            match &content {
+                Content::English(values) => {
+                    let values = values[nearest * width..][..width].to_vec();
+                    self.frames.push(Frame { values, gain });
+                    self.plain_voice.push(&vocoder::Frame::SILENT);
+                }
+                Content::Other(frames, shaping) => {
+                    self.frames.push(Frame::silent(width));
+                    let values = &frames[nearest].voice_frame;
+                    self.plain_voice.push(&shaping.frame(values, octaves, gain * gain));
+                }
+            }
         }
         Ok(())
     }
 
-    /// The sound of all the frames, margins included.
+    /// The English of all the frames, margins included.
     fn render(&self) -> Result<Vec<f32>, EngineError> {
         let mut sound = vec![0.0; self.frames.len() * self.frame_len()];
         let spoken = occupied(&self.frames, FRAMES_A_BLOCK, |frame| frame.gain > 0.0);
@@ -178,7 +247,8 @@ impl Engine for StudioEngine {
         self.window.drain(..input.len());
         self.window.extend_from_slice(input);
         self.encode()?;
-        let sound = self.render()?;
+        let mut sound = self.render()?;
+        self.plain_voice.add_to(&mut sound, self.frames.len());
         let (hop, after) = sound[MARGIN_BLOCKS * self.block..].split_at(output.len());
         output.copy_from_slice(hop);
         let fade_len = self.tail.len() as f32;
@@ -187,6 +257,7 @@ impl Engine for StudioEngine {
             *old = after[index];
         }
         self.frames.drain(..HOP_BLOCKS * FRAMES_A_BLOCK);
+        self.plain_voice.drop_first(HOP_BLOCKS * FRAMES_A_BLOCK);
         self.blocks_spoken += HOP_BLOCKS as u64;
         Ok(())
     }
@@ -196,9 +267,10 @@ impl Engine for StudioEngine {
         self.tail.fill(0.0);
         self.talker.wipe();
         self.frames.drain(..).for_each(|mut frame| frame.values.fill(0.0));
-        let silent =
-            || Frame { values: vec![0.0; self.model.content_encoder.frame_values], gain: 0.0 };
+        let silent = || Frame::silent(self.model.content_encoder.frame_values);
         self.frames.resize_with(2 * MARGIN_BLOCKS * FRAMES_A_BLOCK, silent);
+        self.plain_voice.wipe(self.frames.len());
+        self.kept_intonation.iter_mut().for_each(KeptIntonation::wipe);
         self.blocks_spoken = 0;
     }
 }

@@ -5,12 +5,12 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use serde::Deserialize;
-use speech_privacy_infer::published::{Published, PublishedFile, Unusable};
+use speech_privacy_infer::published::{Published, PublishedFile, Unusable, WHISPER_BASE};
 use speech_privacy_infer::{Input, Levels, Values};
 
 use crate::manifest::require;
 
-/// wav2vec2 (Baevski et al.), and the two Piper voices whose vocoders speak.
+/// wav2vec2 (Baevski et al.), the two Piper voices whose vocoders speak, and Whisper.
 pub const STUDIO: Published = Published {
     name: "studio",
     purpose: "model=studio, for recordings",
@@ -37,6 +37,7 @@ pub const STUDIO: Published = Published {
             bytes: 63_531_379,
             sha256: "789c6c875726e627ddee93d51d8727859abe9c091c3d141591f4b83c2072e988",
         },
+        WHISPER_BASE,
     ],
 };
 
@@ -103,7 +104,7 @@ impl Weights {
 
 impl ExternalWeights {
     fn published(&self) -> Option<&'static PublishedFile> {
-        STUDIO.files.iter().find(|file| file.path == self.file)
+        STUDIO.files.iter().find(|file| STUDIO.place_of(file) == Path::new(&self.file))
     }
 
     pub fn check(&self) -> Result<(), String> {

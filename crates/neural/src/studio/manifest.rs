@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::PRIOR_WIDTH;
 use super::external_weights::ExternalWeights;
-use crate::Voices;
 use crate::manifest::{FileRecord, require};
+use crate::{Voices, shaping};
 
 const MOST_DONORS: usize = 8;
 
@@ -18,6 +18,21 @@ pub struct Manifest {
     pub content_weights: ExternalWeights,
     pub donors: Vec<Donor>,
     pub rendering: Rendering,
+    #[serde(flatten)]
+    pub voices: Voices,
+    /// Without it, every language is taken for English.
+    pub multilingual: Option<Multilingual>,
+}
+
+#[derive(Deserialize)]
+pub struct Multilingual {
+    pub model: FileRecord,
+    pub weights: ExternalWeights,
+    pub rendering: shaping::Rendering,
+    /// The mean log odds from which a chunk goes to the English model.
+    #[serde(default)]
+    pub english_from: f32,
+    /// The timbres of the pack's voices. Their pitches stay those that they have in English.
     #[serde(flatten)]
     pub voices: Voices,
 }
@@ -48,6 +63,10 @@ impl Manifest {
         }
         require((0.0..=1.0).contains(&self.rendering.noise), "noise is not from 0 to 1")?;
         require((0.0..=4.0).contains(&self.rendering.gain), "gain is not from 0 to 4")?;
+        if let Some(Multilingual { weights, rendering, voices, .. }) = &self.multilingual {
+            weights.check().and(rendering.check()).and(voices.check(self.donors.len()))?;
+            require(voices.names().eq(self.voices.names()), "its two lists of voices differ")?;
+        }
         self.voices.check(self.donors.len())
     }
 }

@@ -9,6 +9,7 @@ mod speech;
 
 use std::collections::VecDeque;
 
+use speech_privacy_dsp::pitch::{PitchTracker, Voiced};
 use speech_privacy_dsp::{EngineError, KeyDetector};
 
 use self::level::{FULL_LEVEL_WITHIN, MainLevel};
@@ -37,6 +38,8 @@ pub struct MainTalker {
     /// Oldest first. The step that is being spoken has `STEPS_BEHIND` before it.
     steps: VecDeque<Step>,
     keys: KeyDetector,
+    tracker: PitchTracker,
+    pitches: [Option<Voiced>; 2],
     speech: SpeechFinder,
     main: MainLevel,
     gain: f32,
@@ -52,7 +55,9 @@ impl MainTalker {
         Ok(Self {
             steps: vec![SILENT_STEP; STEPS_BEHIND + 1 + steps_ahead].into(),
             keys: key_detector(rate_hz),
-            speech: SpeechFinder::new(rate_hz)?,
+            tracker: PitchTracker::new(rate_hz)?,
+            pitches: [None; 2],
+            speech: SpeechFinder::new(rate_hz),
             main: MainLevel::default(),
             gain: 0.0,
         })
@@ -60,7 +65,8 @@ impl MainTalker {
 
     /// Keeps what is known of the main talker.
     pub fn set_rate(&mut self, rate_hz: u32) -> Result<(), EngineError> {
-        (self.keys, self.speech) = (key_detector(rate_hz), SpeechFinder::new(rate_hz)?);
+        self.tracker = PitchTracker::new(rate_hz)?;
+        (self.keys, self.speech) = (key_detector(rate_hz), SpeechFinder::new(rate_hz));
         Ok(())
     }
 
@@ -77,7 +83,9 @@ impl MainTalker {
         if level > SILENCE {
             self.main.observe_step(level);
         }
-        if let Some((vowel, run)) = self.speech.push(input, loudest, is_speech) {
+        let (first, second) = input.split_at(input.len() / 2);
+        self.pitches = [first, second].map(|frame| self.tracker.push(frame));
+        if let Some((vowel, run)) = self.speech.push(input, self.pitches[1], loudest, is_speech) {
             self.main.observe_vowel(&vowel, run);
         }
         let mut spoken = self.steps.iter().skip(STEPS_BEHIND).take(1 + KEY_STEPS_AHEAD);
@@ -90,10 +98,17 @@ impl MainTalker {
         10f32.powf(self.gain / 10.0)
     }
 
+    /// The tracker's answer to each half of the last step of input.
+    pub fn pitches(&self) -> [Option<Voiced>; 2] {
+        self.pitches
+    }
+
     /// Forgets the signal, and keeps what is known of the main talker.
     pub fn wipe(&mut self) {
         self.steps.iter_mut().for_each(|step| *step = SILENT_STEP);
         self.keys.wipe();
+        self.tracker.wipe();
+        self.pitches = [None; 2];
         self.speech.wipe();
         self.gain = 0.0;
     }

@@ -3,8 +3,7 @@
 //! Speech is a run of vowels that move, and that differ from one another. A note holds still, an
 //! alarm repeats itself, and a thump is soon over.
 
-use speech_privacy_dsp::EngineError;
-use speech_privacy_dsp::pitch::{VOWEL_BANDS, Vowel, VowelFinder};
+use speech_privacy_dsp::pitch::{VOWEL_BANDS, Voiced, Vowel, VowelFinder};
 
 /// Of this many recent sounds, `LEAST_VOWELS` must be spoken. That takes about 1.5 s.
 const RECENT: usize = 8;
@@ -32,9 +31,9 @@ pub struct SpeechFinder {
 }
 
 impl SpeechFinder {
-    pub fn new(rate_hz: u32) -> Result<Self, EngineError> {
+    pub fn new(rate_hz: u32) -> Self {
         let (recent, spoken) = Default::default();
-        Ok(Self { vowels: VowelFinder::new(rate_hz)?, recent, spoken, verdicts: 0, pause: 0 })
+        Self { vowels: VowelFinder::new(rate_hz), recent, spoken, verdicts: 0, pause: 0 }
     }
 
     /// Takes a step. If it ends a vowel that the model took for speech, gives that, and with it the
@@ -42,12 +41,13 @@ impl SpeechFinder {
     pub fn push(
         &mut self,
         input: &[f32],
+        voiced: Option<Voiced>,
         level: f32,
         is_speech: bool,
     ) -> Option<(Spoken, &[Spoken])> {
         self.verdicts = (self.verdicts << 1 | u8::from(is_speech)) & 0b111;
         self.pause = self.pause.saturating_add(1);
-        let vowel = self.vowels.push(input)?;
+        let vowel = self.vowels.push(input, voiced)?;
         if std::mem::take(&mut self.pause) > LONGEST_PAUSE {
             self.recent.fill(None);
         }

@@ -7,7 +7,8 @@ use multiversion::multiversion;
 
 use self::candidates::Correlator;
 use self::path::Path;
-use super::Framing;
+use super::framing::{ANALYSIS_LOOKAHEAD_S, Framing};
+use crate::EngineError;
 use crate::band::{self, Band};
 
 /// Wide enough for several harmonics of telephone speech, which has none below 300 Hz.
@@ -85,6 +86,33 @@ impl Tracker {
         self.correlator.wipe();
         self.path.wipe();
         self.peak_level = 0.0;
+    }
+}
+
+/// The tracker for analysis alone, whose answers several listeners can share.
+pub struct PitchTracker {
+    hop: usize,
+    tracker: Tracker,
+}
+
+impl PitchTracker {
+    /// By how many seconds the answer trails the input.
+    pub const DELAY_S: f32 = ANALYSIS_LOOKAHEAD_S;
+
+    /// A tracker that has heard nothing.
+    pub fn new(rate_hz: u32) -> Result<Self, EngineError> {
+        let framing = Framing::new(rate_hz)?;
+        Ok(Self { hop: framing.hop, tracker: Tracker::new(framing) })
+    }
+
+    /// Takes a multiple of 5 ms, and answers unless the sound is unvoiced.
+    pub fn push(&mut self, samples: &[f32]) -> Option<Voiced> {
+        samples.chunks_exact(self.hop).fold(None, |_, hop| self.tracker.push(hop))
+    }
+
+    /// Forgets the signal.
+    pub fn wipe(&mut self) {
+        self.tracker.wipe();
     }
 }
 

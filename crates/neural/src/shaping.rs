@@ -4,10 +4,11 @@
 
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Exp, SumExpSub};
+use serde::Deserialize;
 use speech_privacy_dsp::vocoder::{BIN_HZ, BINS, Frame, RATE_HZ};
 
-use super::manifest::Rendering;
 use crate::Voice;
+use crate::manifest::require;
 
 const ENVELOPE_POINTS: usize = 64;
 const APERIODICITY_POINTS: usize = 6;
@@ -26,6 +27,36 @@ const LOUDEST_ENVELOPE: f32 = 4.5;
 const USUAL_PEAK: f32 = 3.3;
 /// Formants stand out from the mean of this many points to each side.
 const CONTRAST_REACH: usize = 5;
+
+/// Regression gives averages, which are duller than speech. These restore some of what is lost.
+#[derive(Deserialize, Clone, Copy)]
+pub struct Rendering {
+    pub contrast: f32,
+    pub intonation: f32,
+    #[serde(default)]
+    pub expansion: f32,
+    /// The log odds at which harmonics begin, and at which they have their full share.
+    #[serde(default = "abrupt_voicing")]
+    pub voicing: [f32; 2],
+    /// Whether the pitch rises where the speaker's is high.
+    #[serde(default)]
+    pub pitch_code: bool,
+}
+
+fn abrupt_voicing() -> [f32; 2] {
+    [-1.0, 1.0]
+}
+
+impl Rendering {
+    /// Says what is wrong, if anything.
+    pub fn check(&self) -> Result<(), String> {
+        let Rendering { contrast, intonation, expansion, voicing: [none, full], .. } = *self;
+        require((0.0..=2.0).contains(&contrast), "contrast is not from 0 to 2")?;
+        require((0.0..=4.0).contains(&intonation), "intonation is not from 0 to 4")?;
+        require((0.0..=1.0).contains(&expansion), "expansion is not from 0 to 1")?;
+        require((0.1..=20.0).contains(&(full - none)), "voicing does not rise by 0.1 to 20")
+    }
+}
 
 /// Where a bin lies among points that are evenly spaced in mels.
 #[derive(Clone, Copy)]
@@ -60,11 +91,6 @@ pub struct Shaping {
     rendering: Rendering,
 }
 
-/// The model's own intonation, in octaves from the voice's usual pitch.
-pub fn predicted_octaves(values: &[f32; FRAME_VALUES]) -> f32 {
-    values[PITCH] / PITCH_SCALE / std::f32::consts::LN_2
-}
-
 impl Shaping {
     pub fn new(voice: &Voice, rendering: Rendering) -> Self {
         let hz = |bin: usize| bin as f32 * BIN_HZ;
@@ -82,6 +108,11 @@ impl Shaping {
             pitch_hz: voice.pitch_hz,
             rendering,
         }
+    }
+
+    /// The model's own intonation, in octaves from the voice's usual pitch.
+    pub fn predicted_octaves(&self, values: &[f32; FRAME_VALUES]) -> f32 {
+        self.rendering.intonation * (values[PITCH] / PITCH_SCALE / std::f32::consts::LN_2)
     }
 
     /// `octaves` is the intonation, and `gain` scales the power.

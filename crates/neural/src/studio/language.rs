@@ -1,0 +1,40 @@
+//! Chooses, for each chunk, between the English model and the one for all other languages.
+
+/// What came before a chunk counts as at most this many frames of its speech. So a short answer
+/// goes the way of the last sentence, and a new sentence its own way.
+const MOST_REMEMBERED_FRAMES: f32 = 60.0;
+
+#[derive(Default)]
+pub struct LanguageChoice {
+    mean_log_odds: f32,
+    frames: f32,
+}
+
+impl LanguageChoice {
+    /// Takes the log odds of English of a chunk's frames of speech, and gives the chunk's own.
+    pub fn log_odds(&mut self, log_odds: impl Iterator<Item = f32>) -> f32 {
+        let remembered = self.frames.min(MOST_REMEMBERED_FRAMES);
+        let (sum, frames) = log_odds
+            .fold((self.mean_log_odds * remembered, remembered), |(sum, n), one| {
+                (sum + one, n + 1.0)
+            });
+        (self.mean_log_odds, self.frames) = (sum / frames.max(1.0), frames);
+        self.mean_log_odds
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::iter::repeat_n;
+
+    use super::LanguageChoice;
+
+    #[test]
+    fn a_pause_or_a_word_keeps_the_language_and_a_sentence_changes_it() {
+        let mut choice = LanguageChoice::default();
+        let chunks = [(0.0, 0), (-5.0, 600), (0.0, 0), (3.0, 30), (5.0, 200), (-3.0, 30)];
+        let chosen =
+            chunks.map(|(log_odds, frames)| choice.log_odds(repeat_n(log_odds, frames)) >= 0.0);
+        assert_eq!(chosen, [true, false, false, false, true, true]);
+    }
+}

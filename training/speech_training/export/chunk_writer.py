@@ -1,0 +1,139 @@
+"""What the graphs that hear whole chunks share.
+
+The publishers' weights are inputs, which the element reads from the publishers' own files.
+"""
+
+import json
+import math
+import sys
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from torch import nn
+
+from ..models.layers import ConvNext
+from .live_graph import gelu, layer_norm
+from .onnx_writer import Writer
+
+ExternalWeight = dict[str, Any]
+HEAD_WIDTH = 64
+
+
+def external_weight(name: str, offset: int, shape: list[int]) -> ExternalWeight:
+    return {"input": name, "offset": offset, "shape": shape}
+
+
+def edges(graph: Writer, length: str, pieces: int) -> list[str]:
+    """Where nearly equal pieces begin, and where the last ends."""
+    return [graph("Div", graph("Mul", length, [n]), [pieces]) for n in range(pieces + 1)]
+
+
+def external_weights(name: str, path: Path, tensors: Sequence[ExternalWeight]) -> dict[str, Any]:
+    """Their entry in the manifest, where the file has that name."""
+    checksum = 0
+    for entry in tensors:
+        values = np.fromfile(path, "<f4", math.prod(entry["shape"]), offset=entry["offset"])
+        checksum = zlib.crc32(values.tobytes(), checksum)
+    return {"file": name, "crc32": checksum, "tensors": tensors}
+
+
+class ChunkWriter(Writer):
+    """For a model of ours behind a pretrained encoder, whose tensors' names begin with `prefix`."""
+
+    def __init__(self, model: nn.Module, safetensors: Path, prefix: str) -> None:
+        super().__init__(model)
+        self.prefix = prefix
+        with safetensors.open("rb") as file:
+            self.index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+            self.data_start = file.tell()
+        self.external: list[ExternalWeight] = []
+        self.quantized: dict[str, list[str]] = {}
+
+    def _declare(self, name: str, **more: bool) -> list[int]:
+        entry = self.index[f"{self.prefix}.{name}"]
+        offset = self.data_start + entry["data_offsets"][0]
+        self.external.append(external_weight(name, offset, entry["shape"]) | more)
+        return entry["shape"]
+
+    def _borrow(self, name: str) -> str:
+        return self.input(name, *self._declare(name))
+
+    def _pair(self, name: str) -> tuple[str, str]:
+        return self._borrow(f"{name}.weight"), self._borrow(f"{name}.bias")
+
+    def _borrow_levels(self, name: str) -> tuple[str, str]:
+        """The element turns the matrix, and rounds it to bytes with a scale for each column."""
+        columns, depth = self._declare(name, levels=True)
+        matrix = self.input(name, depth, columns, kind=onnx.TensorProto.INT8)
+        return matrix, self.input(f"{name}.scale", columns)
+
+    def _dense(self, name: str, rows: str) -> str:
+        """Each row is brought to one size first, so that a soft frame keeps all eight bits."""
+        if rows not in self.quantized:
+            sizes = self("Add", self("ReduceMax", self("Abs", rows), axes=[1]), 1e-12)
+            parts = self.several(3, "DynamicQuantizeLinear", self("Div", rows, sizes))
+            self.quantized[rows] = [sizes, *parts]
+        sizes, levels, scale, zero = self.quantized[rows]
+        matrix, scales = self._borrow_levels(f"{name}.weight")
+        sums = self("Cast", self("MatMulInteger", levels, matrix, zero), to=onnx.TensorProto.FLOAT)
+        product = self("Mul", self("Mul", sums, self("Mul", scale, scales)), sizes)
+        has_bias = f"{self.prefix}.{name}.bias" in self.index
+        return self("Add", product, self._borrow(f"{name}.bias")) if has_bias else product
+
+    def _normed(self, name: str, rows: str) -> str:
+        return self("LayerNormalization", rows, *self._pair(name))
+
+    def _channels_first(self, rows: str) -> str:
+        return self("Unsqueeze", self("Transpose", rows), [0])
+
+    def _rows(self, channels: str, width: int) -> str:
+        return self("Transpose", self("Reshape", channels, [width, -1]))
+
+    def _every(self, rows: str, step: int, taps: int) -> str:
+        """Each run of `taps` rows as one row. Products of these are faster than convolutions."""
+        ends = (tap + 1 - taps or sys.maxsize for tap in range(taps))
+        parts = (self("Slice", rows, [tap], [end], [0], [step]) for tap, end in enumerate(ends))
+        return self("Concat", *parts, axis=1)
+
+    def _geometry(self, **given: Any) -> dict[str, Any]:
+        """The built-in back end wants each of these spelled out."""
+        taps = self.external[-1]["shape"][-1]
+        return {"kernel_shape": [taps], "strides": [1], "dilations": [1], "pads": [0, 0]} | given
+
+    def _filters(self, name: str) -> str:
+        """A convolution's, as the matrix for the rows that `_every` gives."""
+        filters = self._borrow(name)
+        width = self.external[-1]["shape"][0]
+        return self("Reshape", self("Transpose", filters, perm=[2, 1, 0]), [-1, width])
+
+    def _attention(self, name: str, rows: str, width: int) -> str:
+        def by_head(part: str, order: list[int]) -> str:
+            projected = self._dense(f"{name}.{part}_proj", rows)
+            split = self("Reshape", projected, [-1, width // HEAD_WIDTH, HEAD_WIDTH])
+            return self("Transpose", split, perm=order)
+
+        scores = self("MatMul", by_head("q", [1, 0, 2]), by_head("k", [1, 2, 0]))
+        weights = self("Softmax", self("Mul", scores, HEAD_WIDTH**-0.5))
+        heads = self("Transpose", self("MatMul", weights, by_head("v", [1, 0, 2])), perm=[1, 0, 2])
+        return self._dense(f"{name}.out_proj", self("Reshape", heads, [-1, width]))
+
+    def linear(self, layer: nn.Linear, row: str) -> str:
+        """Stored in eight bits, and run in floats: a scale over many rows would join them."""
+        weight = layer.weight.detach().numpy().T
+        scale = np.maximum(np.abs(weight).max(axis=0), 1e-9) / 127
+        integers = np.round(weight / scale).astype(np.int8)
+        floats = self("Mul", self("Cast", integers, to=onnx.TensorProto.FLOAT), scale)
+        return self("Add", self("MatMul", row, floats), layer.bias)
+
+    def _block(self, block: ConvNext, rows: str) -> str:
+        (taps, width), pads = block.filter.weight.shape, block.filter.padding[2:]
+        kernel = block.filter.weight.detach().T[:, None].numpy()
+        geometry = self._geometry(kernel_shape=[taps], pads=pads, group=width)
+        filtered = self("Conv", self._channels_first(rows), kernel, **geometry)
+        normed = layer_norm(self, block.norm, self._rows(filtered, width))
+        wide = gelu(self, self.linear(block.perceptron.widen, normed))
+        return self("Add", rows, self.linear(block.perceptron.narrow, wide))

@@ -1,0 +1,104 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from conftest import BLEND, CONFIGS, ROOT, SHIPPED, SHIPPED_STUDIO, train
+from speech_eval.models.runtime import model_folder
+
+from speech_training.config import read_config
+from speech_training.data.features import mel_filters, power_spectra
+from speech_training.export.teacher_file import read_teacher
+from speech_training.models import whisper
+from speech_training.models.teacher import OFFSET_DOUBT_STEPS, pretrained_encoder
+
+CONFIG, CPU = CONFIGS / "studio.toml", torch.device("cpu")
+SMALL = {"data": '{ corpora = [{ folder = "speech", language = "de" }, { folder = "speech/.", '
+                 'language = "en" }] }'}  # fmt: skip
+SMALL |= {"teacher__donor_minutes": 0.1, "teacher__real_minutes": 0.1, "teacher__pool": 512}
+SMALL |= {"teacher__steps": 30, "teacher__detector_steps": 40}
+
+
+@pytest.fixture(scope="module")
+def work(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("multilingual")
+    train(data, folder, "--from-pack", SHIPPED_STUDIO, config=CONFIG, **SMALL)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def teacher(work):
+    return read_teacher(next(work.rglob("teacher-*.safetensors")))
+
+
+def features_of(teacher, samples):
+    return torch.from_numpy(pretrained_encoder(teacher.settings, CPU)(samples))
+
+
+def test_the_config_describes_the_shipped_pack():
+    manifest = json.loads((SHIPPED_STUDIO / "manifest.json").read_text())
+    config = read_config(CONFIG)
+    assert manifest["training"]["teacher"] == vars(config.teacher)
+    assert read_teacher(ROOT / "training/studio-teacher.safetensors").settings == config.teacher
+    assert manifest["multilingual"]["rendering"] == json.loads(json.dumps(vars(config.rendering)))
+
+
+def test_without_its_register_neurons_no_step_of_whisper_is_huge(speech):
+    levels = (power_spectra(torch.from_numpy(speech)) @ mel_filters() + 1e-10).log10()[None]
+
+    def largest(registers):
+        encoder = whisper.WhisperFeatures("openai/whisper-base", 4, CPU, registers).encoder
+        sizes = whisper.encode(encoder, levels, levels.max() - whisper.RANGE, 4).norm(dim=2)
+        return sizes.max() / sizes.median()
+
+    assert largest(False) < 4 < 10 < largest(True)
+
+
+def test_the_english_graphs_stay_as_they_were_and_the_pack_runs(work, element, speech):
+    pack = work / "studio/pack"
+    for name in ("ear.onnx", "mouth.onnx"):
+        assert (pack / name).read_bytes() == (SHIPPED_STUDIO / name).read_bytes()
+    assert element(speech[:32_000], "vaeanonymize", f"model={pack}").std() > 1e-4
+
+
+def test_a_live_pack_is_refused_before_any_training(data, tmp_path):
+    with pytest.raises(SystemExit, match="is not a studio pack"):
+        train(data, tmp_path, "--from-pack", SHIPPED, config=CONFIG, **SMALL)
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_detector_learns_to_tell_speech_from_noise(teacher, speech):
+    noise = np.random.default_rng(0).normal(size=32_000)
+    spoken, hissed = (
+        teacher.detector(teacher.standardized(features_of(teacher, one))[None])[..., 0].median()
+        for one in (speech, noise)
+    )
+    assert hissed < 0 < spoken
+
+
+def test_the_graph_says_what_the_teacher_does(work, teacher, speech):
+    manifest = json.loads((work / "studio/pack/manifest.json").read_text())
+    file, inputs = model_folder(teacher.settings.encoder) / "model.safetensors", {}
+    for tensor in manifest["multilingual"]["weights"]["tensors"]:
+        name, shape = tensor["input"], tensor["shape"]
+        inputs[name] = np.fromfile(file, "<f4", np.prod(shape), offset=tensor["offset"])
+        inputs[name] = inputs[name].reshape(shape)
+        if tensor.get("levels"):
+            scales = inputs[f"{name}.scale"] = np.abs(inputs[name]).max(axis=1) / 63
+            inputs[name] = (inputs[name].T / scales).round().astype(np.int8)
+    samples = speech[: 200 * 320 + 400]
+    signal = torch.from_numpy(0.5 * samples / np.abs(samples).max())
+    levels = (power_spectra(signal[80:])[1:-1] @ mel_filters() + 1e-10).log10()
+    inputs["mels"] = (levels.maximum(levels.max() - whisper.RANGE) / 4 + 1).numpy()
+    graph = onnxruntime.InferenceSession(work / "studio/pack/multilingual.onnx")
+    [steps] = graph.run(None, inputs | {"blend": BLEND.numpy()})
+
+    heard = teacher.standardized(features_of(teacher, samples))
+    log_odds = teacher.detector(heard[None])[0]
+    shares = log_odds[:, 0].sigmoid()
+    snapped = teacher.snap(heard - shares @ heard / (shares.sum() + OFFSET_DOUBT_STEPS))
+    frames = teacher.frames(teacher.trunk(snapped[None]), BLEND).reshape(len(heard), -1)
+    for ours, theirs in ((steps[:, :-2], frames.numpy()), (steps[:, -2:], log_odds.numpy())):
+        error, late = (np.abs(ours[lag:] - theirs[: len(ours) - lag]).mean() for lag in (0, 1))
+        assert error < 0.4 * late
