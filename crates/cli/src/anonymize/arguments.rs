@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValue, TypedValueParser};
 use speech_privacy_anonymizer::setting::Choices;
-use speech_privacy_anonymizer::{Method, Settings};
+use speech_privacy_anonymizer::{Method, Prosody, Settings};
 use speech_privacy_media::Format;
+use speech_privacy_neural::STUDIO;
 use speech_privacy_recording::text::Encoding;
 use speech_privacy_recording::{MeanPitch, Options, Shard, VoicePer};
 use speech_privacy_redact::{FILLS, Fill, Kinds};
@@ -57,7 +58,7 @@ pub struct Arguments {
     /// The file to write, - for standard output, or the folder for an archive
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
-    /// How to change the voice [default: vae, unless an option of another method is given]
+    /// How to change the voice [default: the best model that is installed, unless an option needs another]
     #[arg(long, value_parser = voices())]
     pub method: Option<Voices>,
     /// Set a property of the method's element, such as model=studio; may be repeated
@@ -133,6 +134,12 @@ pub struct ArchiveArguments {
     pub ledger: Option<PathBuf>,
 }
 
+fn suits_studio(settings: &Settings) -> bool {
+    let usual = Settings::of(Method::Vae);
+    let is_plain = settings.vocoder == usual.vocoder && settings.prosody != Prosody::Keep;
+    settings.method == Method::Vae && is_plain
+}
+
 impl Arguments {
     pub fn options(&self) -> Result<Options> {
         let Self { format, mean_pitch, voice_per, .. } = *self;
@@ -165,8 +172,11 @@ impl Arguments {
             self.key_file.is_none() || !chosen.iter().any(is_voice),
             "--key-file chooses the voice, so set no other voice or key"
         );
-        let (settings, kept_channels) =
+        let (mut settings, kept_channels) =
             (settings::with(usual, &self.properties)?, self.kept_channels.clone());
+        if self.leaves_model_open() && suits_studio(&settings) && STUDIO.check_sizes().is_ok() {
+            settings.model = Some(STUDIO.name.into());
+        }
         Ok(Options {
             settings,
             chosen,
@@ -177,6 +187,11 @@ impl Arguments {
             keeps_voices,
             fill,
         })
+    }
+
+    /// Whether it names neither a method nor a model.
+    pub fn leaves_model_open(&self) -> bool {
+        self.method.is_none() && !self.properties.iter().any(|one| one.name == "model")
     }
 
     fn ensure_only_mutes(&self) -> Result<()> {

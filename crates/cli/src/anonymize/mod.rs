@@ -6,8 +6,9 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use speech_privacy_anonymizer::Method;
+use speech_privacy_anonymizer::{Method, Settings};
 use speech_privacy_media::Draft;
+use speech_privacy_neural::STUDIO;
 use speech_privacy_recording::{
     Action, Archive, ArchiveOptions, Detector, Listing, Outcome, Processor, SegmentList,
     anonymize_file, is_archive,
@@ -19,6 +20,7 @@ use crate::detection::{Loader, MUST_LISTEN, SpeakerCount, Wanted};
 use crate::terminal::{Progress, say, say_passed_over};
 
 const SOME_WERE_SKIPPED: u8 = 3;
+const LIVE_MODEL: &str = "used the live model, which hides less than studio and knows only English";
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let Arguments { input, output, format, encoding, report, .. } = arguments;
@@ -53,7 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         (draft, vec![anonymize_file(&processor, input, output, report.is_some(), &progress)?])
     };
     drop(progress);
-    announce(arguments, processor.options().settings.method, &outcomes);
+    announce(arguments, &processor.options().settings, &outcomes);
     if redacts {
         let spans = outcomes.iter().flat_map(|one| &one.spans);
         let count = spans.filter(|span| span.action == Action::Mute).count();
@@ -102,7 +104,15 @@ fn start_report<'a>(
 }
 
 /// Says what the output still holds of the people in it.
-fn announce(arguments: &Arguments, method: Method, outcomes: &[Outcome]) {
+fn announce(arguments: &Arguments, settings: &Settings, outcomes: &[Outcome]) {
+    let method = settings.method;
+    if arguments.leaves_model_open() && method == Method::Vae {
+        say(match (&settings.model, STUDIO.check_sizes()) {
+            (Some(_), _) => "used model=studio, the best that is installed".into(),
+            (None, Ok(())) => LIVE_MODEL.into(),
+            (None, Err(_)) => format!("{LIVE_MODEL}; run `speech-privacy models get studio`"),
+        });
+    }
     if arguments.method.is_none() && method == Method::Pitch {
         say("these options chose --method pitch, which does not hide identity");
     }

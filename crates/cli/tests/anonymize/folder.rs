@@ -5,13 +5,29 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
+use speech_privacy_neural::STUDIO;
 use speech_privacy_tests::{Subject, speech};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_speech-privacy");
 /// Of `in.wav`, which is mono.
 pub const FRAMES: usize = 56_040;
 pub const RATE_HZ: u32 = 16_000;
+
+/// How the command says that it chose the live model.
+pub const LIVE_MODEL: &str = "speech-privacy: used the live model";
+
+/// Every installed model but studio, which the command would choose, and which is slow.
+static QUICK_MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let store = Path::new(env!("CARGO_TARGET_TMPDIR")).join("quick-models");
+    fs::remove_dir_all(&store).ok();
+    fs::create_dir_all(&store).unwrap();
+    for name in ["words", "names", "speakers"] {
+        std::os::unix::fs::symlink(STUDIO.folder().with_file_name(name), store.join(name)).unwrap();
+    }
+    store
+});
 
 /// It starts with real speech in `in.wav`.
 pub struct Folder(tempfile::TempDir);
@@ -54,15 +70,17 @@ impl Folder {
         let mut command = Command::new("bash");
         command.args(["-c", &format!("{functions}\n{script}"), PROGRAM]);
         command.current_dir(&self.0).env("LC_ALL", "C.UTF-8");
+        command.env("SPEECH_PRIVACY_MODELS", &*QUICK_MODELS);
         command
     }
 
-    /// Runs a script that must succeed without a word, and returns its standard output.
+    /// Runs a script that must succeed with no word but of its model, and returns its standard output.
     #[track_caller]
     pub fn run(&self, script: &str) -> Vec<u8> {
         let Output { status, stdout, stderr } = self.shell(script).output().unwrap();
         let complaint = String::from_utf8_lossy(&stderr);
-        assert!(status.success() && stderr.is_empty(), "{script}: {status}: {complaint}");
+        let is_quiet = complaint.lines().all(|line| line.starts_with(LIVE_MODEL));
+        assert!(status.success() && is_quiet, "{script}: {status}: {complaint}");
         stdout
     }
 

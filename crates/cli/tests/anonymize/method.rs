@@ -1,11 +1,12 @@
 //! `--method`.
 
+use speech_privacy_neural::STUDIO;
 use speech_privacy_tests::Subject;
 
-use crate::folder::{Folder, RATE_HZ, assert_close};
+use crate::folder::{Folder, LIVE_MODEL, RATE_HZ, assert_close};
 
 #[test]
-fn the_default_method_is_vae_and_a_key_is_taken_as_typed() {
+fn without_studio_the_default_is_vae_and_a_key_is_taken_as_typed() {
     let folder = Folder::new();
     folder.run(r#"unnamed in.wav out.wav --set 'voice-key="a\b ! c'"#);
     folder.write("key", r#""a\b ! c"#);
@@ -14,6 +15,42 @@ fn the_default_method_is_vae_and_a_key_is_taken_as_typed() {
     assert_close(&folder.samples("out.wav"), &subject.run(RATE_HZ, &folder.samples("in.wav")));
     folder.refuses("unnamed in.wav new.wav --set voice=tenor", "there is no voice \"tenor\"");
     folder.refuses("unnamed in.wav new.wav --set model=absent", "cannot read absent");
+}
+
+fn with_studio(script: &str) -> String {
+    format!("export SPEECH_PRIVACY_MODELS={:?}; {script}", STUDIO.folder().parent().unwrap())
+}
+
+#[test]
+fn the_best_installed_model_is_chosen_and_named() {
+    let folder = Folder::new();
+    folder.run("ffmpeg -i in.wav -t 1 short.wav");
+    let said = folder.says("unnamed short.wav live.wav", 0);
+    assert!(said.starts_with(LIVE_MODEL) && said.contains("models get studio"), "{said}");
+    assert!(
+        folder.says(&with_studio("unnamed short.wav best.wav"), 0).contains("used model=studio")
+    );
+    let named =
+        "unnamed short.wav studio.wav --set model=studio; unnamed short.wav vae.wav --method vae";
+    assert_eq!(folder.says(&with_studio(named), 0), "");
+    folder.run("cmp best.wav studio.wav; cmp live.wav vae.wav");
+    assert!(folder.read("best.wav") != folder.read("live.wav"));
+    for option in ["prosody=keep", "vocoder=griffin-lim"] {
+        let said = folder.says(&with_studio(&format!("unnamed short.wav - --set {option}")), 0);
+        assert!(said.starts_with(LIVE_MODEL) && !said.contains("models get"), "{said}");
+    }
+}
+
+#[test]
+fn an_archive_keeps_the_live_model_once_studio_is_installed() {
+    let folder = Folder::new();
+    folder.run("mkdir in; cp in.wav in/1.wav; unnamed in out --keep-names; cp in.wav in/2.wav");
+    let said = folder.says(&with_studio("unnamed in out --keep-names"), 0);
+    assert!(said.contains("begun with the live model") && said.contains(LIVE_MODEL), "{said}");
+    assert!(!said.contains("made again"), "{said}");
+    folder.run("cmp out/1.wav out/2.wav");
+    let named = with_studio("unnamed in out --keep-names --set model=studio");
+    folder.refuses(&named, "other settings (model)");
 }
 
 #[test]

@@ -65,9 +65,16 @@ impl Settings {
         self.0["model"].as_str()
     }
 
+    /// An archive keeps its voices, even if studio has been installed since it was begun.
+    fn keeps_live_model(&self, wanted: &Self, options: &Options) -> bool {
+        let models = [self, wanted].map(|one| one.0["built_in_model"].as_str());
+        models == [Some("default"), Some("studio")] && !options.has_chosen("model")
+    }
+
     /// The properties whose defaults have changed since the archive was begun with them, and their
     /// values then. Fails for any other difference that would shape a result.
     pub fn former_defaults(&self, wanted: &Self, options: &Options) -> Result<Vec<(&str, &str)>> {
+        let keeps_live_model = self.keeps_live_model(wanted, options);
         let (begun, wanted) = (&self.0, &wanted.0);
         let other =
             |name| format!("it was begun with other settings ({name}); use those, or a new folder");
@@ -82,7 +89,7 @@ impl Settings {
             let may_differ = match name {
                 "properties" | "defaults" | "built_in_model" | "migrated" | "rhythm" => true,
                 // Each result records its model, and is made again with a newer one.
-                "model" => has_same_built_in_model,
+                "model" => has_same_built_in_model || keeps_live_model,
                 "keep_names" => self.is_migrated(),
                 _ => false,
             };
@@ -115,15 +122,23 @@ impl Settings {
         if self.keeps_names() && !wanted.keeps_names() {
             say("with its originals' names, and keeps them; a new folder gets neutral ones");
         }
-        if self.model() != wanted.model() {
-            say("with an earlier built-in model, whose results are made again");
+        let mut options = processor.options().clone();
+        let former = self.former_defaults(wanted, &options)?;
+        let keeps_live_model = self.keeps_live_model(wanted, &options);
+        if keeps_live_model {
+            say("with the live model, and goes on with that; a new folder gets model=studio");
+            options.settings.model = None;
         }
-        for (name, value) in self.former_defaults(wanted, processor.options())? {
+        for (name, value) in &former {
             say(&format!("when {name}={value} was the default, and goes on with that"));
-            let mut options = processor.options().clone();
             options.settings.set(name, value)?;
+        }
+        if keeps_live_model || !former.is_empty() {
             let resumed = Processor::new(options)?;
             processor.analyzers = std::mem::replace(processor, resumed).analyzers;
+        }
+        if self.model() != processor.session().model_sha256() {
+            say("with an earlier built-in model, whose results are made again");
         }
         Ok(())
     }
