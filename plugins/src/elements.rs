@@ -87,7 +87,7 @@ audio_elements! {
         "Says the speaker's words again in a pseudo-voice, trained against an attribute. \
          Works in English only";
     vaeanonymize: "GstVaeAnonymize", Method::Vae, "VAE voice anonymizer",
-        "Says the speaker's words again in a pseudo-voice. Works in English only";
+        "Says the speaker's words again in a pseudo-voice. Without model=studio, works in English only";
     pitchstandardize: "GstPitchStandardize", Method::Pitch, "Pitch standardizer",
         "Moves every speaker's mean pitch to one target, as a light disguise. Works in any language";
 }

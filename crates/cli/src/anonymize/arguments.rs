@@ -58,7 +58,7 @@ pub struct Arguments {
     /// The file to write, - for standard output, or the folder for an archive
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
-    /// How to change the voice [default: the best model that is installed, unless an option needs another]
+    /// How to change the voice [default: the best model that is installed, unless a key or an option needs another]
     #[arg(long, value_parser = voices())]
     pub method: Option<Voices>,
     /// Set a property of the method's element, such as model=studio; may be repeated
@@ -137,7 +137,9 @@ pub struct ArchiveArguments {
 fn suits_studio(settings: &Settings) -> bool {
     let usual = Settings::of(Method::Vae);
     let is_plain = settings.vocoder == usual.vocoder && settings.prosody != Prosody::Keep;
-    settings.method == Method::Vae && is_plain
+    // A key keeps its voice, whatever is installed.
+    let is_keyed = settings.voice_key.is_some() || settings.voice_key_file.is_some();
+    settings.method == Method::Vae && is_plain && !is_keyed
 }
 
 impl Arguments {

@@ -20,7 +20,8 @@ use crate::detection::{Loader, MUST_LISTEN, SpeakerCount, Wanted};
 use crate::terminal::{Progress, say, say_passed_over};
 
 const SOME_WERE_SKIPPED: u8 = 3;
-const LIVE_MODEL: &str = "used the live model, which hides less than studio and knows only English";
+const LIVE_MODEL: &str =
+    "used the live model, which hides less than model=studio and knows only English";
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let Arguments { input, output, format, encoding, report, .. } = arguments;

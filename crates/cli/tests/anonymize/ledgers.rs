@@ -144,7 +144,8 @@ fn a_ledger_of_format_1_still_knows_its_segments() {
     folder.refuses("unnamed day1 out --segments list", "other settings (segments)");
     folder.write("list", list(0.5));
     folder.says("unnamed day1 out --segments list", 0);
-    folder.run("unnamed day1/call.wav - --segments list | cmp - out/call.wav");
+    folder
+        .run("unnamed day1/call.wav - --segments list --set prosody=replace | cmp - out/call.wav");
 }
 
 #[test]

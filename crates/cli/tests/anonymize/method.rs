@@ -35,7 +35,7 @@ fn the_best_installed_model_is_chosen_and_named() {
     assert_eq!(folder.says(&with_studio(named), 0), "");
     folder.run("cmp best.wav studio.wav; cmp live.wav vae.wav");
     assert!(folder.read("best.wav") != folder.read("live.wav"));
-    for option in ["prosody=keep", "vocoder=griffin-lim"] {
+    for option in ["prosody=keep", "vocoder=griffin-lim", "voice-key=a"] {
         let said = folder.says(&with_studio(&format!("unnamed short.wav - --set {option}")), 0);
         assert!(said.starts_with(LIVE_MODEL) && !said.contains("models get"), "{said}");
     }
