@@ -82,25 +82,27 @@ fn vocoder() -> Vec<u8> {
         .finish("samples")
 }
 
-/// Each frame's envelope is flat at its level, and all is voiced speech in another language.
+/// Each step's envelope is flat at its level over the chunk's, which saturates. All is voiced
+/// speech in another language.
 fn multilingual() -> Vec<u8> {
     let (bands, envelope, frame, width) = (80, 64, 72, 146);
-    let is_envelope = |column: usize| column < 2 * frame && column % frame < envelope;
-    let weight = |at: usize| {
-        let (row, column) = (at / width, at % width);
-        f32::from(is_envelope(column) && row / bands == column / frame) * 2.3 / bands as f32
-    };
+    // Only a step's first spectrum is centred on it.
+    let is_envelope = |at: usize| at < 2 * frame && at % frame < envelope;
     let bias = |column: usize| match column {
-        _ if is_envelope(column) => 1.8,
         71 | 143 | 144 => 4.0,
         145 => -4.0,
         _ => 0.0,
     };
-    let mut chain = Chain::new("mels");
-    chain.0.input("blend");
-    chain
-        .then("Reshape", [integers(&[-1, 2 * bands as i64])])
-        .then("MatMul", [floats(&[2 * bands, width], weight)])
+    let Chain(mut graph, level) =
+        Chain::new("mels").then("MatMul", [floats(&[bands, 1], |band| f32::from(band < 20) / 7.0)]);
+    graph.input("blend");
+    let mean = graph.node("ReduceMean", &[&level]);
+    let over = graph.node("Sub", &[&level, &mean]);
+    Chain(graph, over)
+        .then("Add", [floats(&[], |_| 1.0)])
+        .then("Tanh", [])
+        .then("Reshape", [integers(&[-1, 2])])
+        .then("MatMul", [floats(&[2, width], |at| 3.0 * f32::from(is_envelope(at)))])
         .then("Add", [floats(&[width], bias)])
         .finish("steps")
 }

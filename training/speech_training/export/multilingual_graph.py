@@ -52,7 +52,8 @@ class MultilingualWriter(ChunkWriter):
     def _standardized(self, mels: str) -> str:
         rows = self._convolved("conv2", self._convolved("conv1", mels, BANDS, 1), self.width, 2)
         count = self("Slice", self("Shape", rows), [0], [1])
-        rows = self("Add", rows, self("Slice", self._borrow("embed_positions.weight"), [0], count))
+        positions = self("Slice", self._borrow("embed_positions.weight"), [0], count, [0])
+        rows = self("Add", rows, positions)
         for number in range(self.teacher.settings.layer):
             rows = self._layer(number, rows)
         features = self._plainly_normed(rows, self.width)

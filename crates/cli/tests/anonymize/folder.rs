@@ -23,7 +23,7 @@ static QUICK_MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
     let store = Path::new(env!("CARGO_TARGET_TMPDIR")).join("quick-models");
     fs::remove_dir_all(&store).ok();
     fs::create_dir_all(&store).unwrap();
-    for name in ["words", "names", "speakers"] {
+    for name in ["words", "names", "speakers", "all-MiniLM-L6-v2"] {
         std::os::unix::fs::symlink(STUDIO.folder().with_file_name(name), store.join(name)).unwrap();
     }
     store

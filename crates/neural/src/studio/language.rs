@@ -3,11 +3,19 @@
 /// What came before a chunk counts as at most this many frames of its speech. So a short answer
 /// goes the way of the last sentence, and a new sentence its own way.
 const MOST_REMEMBERED_FRAMES: f32 = 60.0;
+/// A stream starts as if after an English sentence, whose usual log odds these are. A second of
+/// speech does not tell its language, and the English model hides more.
+const FIRST_LOG_ODDS: f32 = 7.0;
 
-#[derive(Default)]
 pub struct LanguageChoice {
     mean_log_odds: f32,
     frames: f32,
+}
+
+impl Default for LanguageChoice {
+    fn default() -> Self {
+        Self { mean_log_odds: FIRST_LOG_ODDS, frames: MOST_REMEMBERED_FRAMES }
+    }
 }
 
 impl LanguageChoice {
@@ -18,7 +26,7 @@ impl LanguageChoice {
             .fold((self.mean_log_odds * remembered, remembered), |(sum, n), one| {
                 (sum + one, n + 1.0)
             });
-        (self.mean_log_odds, self.frames) = (sum / frames.max(1.0), frames);
+        (self.mean_log_odds, self.frames) = (sum / frames, frames);
         self.mean_log_odds
     }
 }
@@ -32,7 +40,7 @@ mod tests {
     #[test]
     fn a_pause_or_a_word_keeps_the_language_and_a_sentence_changes_it() {
         let mut choice = LanguageChoice::default();
-        let chunks = [(0.0, 0), (-5.0, 600), (0.0, 0), (3.0, 30), (5.0, 200), (-3.0, 30)];
+        let chunks = [(-5.0, 70), (-5.0, 600), (0.0, 0), (3.0, 30), (5.0, 200), (-3.0, 30)];
         let chosen =
             chunks.map(|(log_odds, frames)| choice.log_odds(repeat_n(log_odds, frames)) >= 0.0);
         assert_eq!(chosen, [true, false, false, false, true, true]);
