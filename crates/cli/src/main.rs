@@ -26,7 +26,8 @@ const ABOUT: &str = "Makes a speaker harder to recognize, in recordings and call
 const LIMITS: &str = "It does not make anyone anonymous: given a minute of speech and another \
     recording of the speaker, an attacker can often still tell who it is. The words remain too, unless they are redacted.";
 const LANGUAGES: &str = "Languages: the live models (vae and gan) work only in English, and \
-    model=studio in others too. Pitch standardization works in any language, but does not hide who is speaking.";
+    model=studio in others too, where it hides less. \
+    Pitch standardization works in any language, but does not hide who is speaking.";
 
 fn caveats() -> String {
     format!("{LIMITS}\n\n{LANGUAGES}")
