@@ -55,7 +55,7 @@ def _plain_scenes(real: Sequence[StoredClip]) -> Iterator[Scene]:
 
 
 def _crop(scenes: Sequence[Scene], random: Random) -> tuple[Tensor, ...]:
-    scene = scenes[random.integers(len(scenes))]
+    scene = scenes[int(random.integers(len(scenes)))]
     places = (random.integers(len(scene.features)) + np.arange(CROP_STEPS)) % len(scene.features)
     parts = scene.features[places], scene.is_speech[places], scene.is_english
     return tuple(torch.tensor(part).float() for part in parts)
