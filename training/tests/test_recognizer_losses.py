@@ -25,7 +25,9 @@ def frames(samples):
 
 def test_it_hears_what_the_element_says(frames, samples, element):
     ours = Excitation(frames[..., voice_frames.PITCH]).levels(with_voicing_as_a_share(frames))[0]
-    spoken = power_spectra(torch.tensor(element(samples, "vaeanonymize"))) @ mel_filters()
+    # Losses hear the model's own intonation.
+    said = element(samples, "vaeanonymize", "prosody=replace")
+    spoken = power_spectra(torch.tensor(said)) @ mel_filters()
     theirs = (spoken + 1e-9).log10()
 
     def likeness(lag):
