@@ -8,7 +8,6 @@
 //!
 //! The vocoder is given the same frames and noise on both sides of a seam, so it leaves none.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -121,14 +120,14 @@ impl StudioEngine {
     }
 
     /// The window's `blocks`, at the models' rate.
-    fn narrowed(&self, blocks: &Range<usize>) -> Cow<'_, [f32]> {
+    fn narrowed(&self, blocks: &Range<usize>) -> Vec<f32> {
         let sound = &self.window[scaled(blocks, self.block)];
         if self.block == BLOCK {
             return sound.into();
         }
         let mut narrow = vec![0.0; blocks.len() * BLOCK];
         resample_block(sound, &mut narrow, &|_| 1.0);
-        narrow.into()
+        narrow
     }
 
     /// Runs the model for the language of the `wanted` frames, which are among those of `blocks`.
@@ -137,7 +136,7 @@ impl StudioEngine {
         blocks: &Range<usize>,
         wanted: Range<usize>,
     ) -> Result<Content, EngineError> {
-        let sound = self.narrowed(blocks).into_owned();
+        let sound = self.narrowed(blocks);
         let StudioModel { manifest, content_encoder, multilingual, .. } = &*self.model;
         if let Some((model, own)) = multilingual.as_ref().zip(manifest.multilingual.as_ref()) {
             let pitch_hz = self.choice.voice(&manifest.voices).pitch_hz;
