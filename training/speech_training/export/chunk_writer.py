@@ -17,7 +17,7 @@ from torch import nn
 
 from ..models.layers import ConvNext
 from .live_graph import gelu, layer_norm
-from .onnx_writer import Writer
+from .onnx_writer import Writer, rounded_columns
 
 ExternalWeight = dict[str, Any]
 HEAD_WIDTH = 64
@@ -71,13 +71,16 @@ class ChunkWriter(Writer):
         matrix = self.input(name, depth, columns, kind=onnx.TensorProto.INT8)
         return matrix, self.input(f"{name}.scale", columns)
 
-    def _dense(self, name: str, rows: str) -> str:
+    def _in_bytes(self, rows: str) -> list[str]:
         """Each row is brought to one size first, so that a soft frame keeps all eight bits."""
         if rows not in self.quantized:
             sizes = self("Add", self("ReduceMax", self("Abs", rows), axes=[1]), 1e-12)
             parts = self.several(3, "DynamicQuantizeLinear", self("Div", rows, sizes))
             self.quantized[rows] = [sizes, *parts]
-        sizes, levels, scale, zero = self.quantized[rows]
+        return self.quantized[rows]
+
+    def _dense(self, name: str, rows: str) -> str:
+        sizes, levels, scale, zero = self._in_bytes(rows)
         matrix, scales = self._borrow_levels(f"{name}.weight")
         sums = self("Cast", self("MatMulInteger", levels, matrix, zero), to=onnx.TensorProto.FLOAT)
         product = self("Mul", self("Mul", sums, self("Mul", scale, scales)), sizes)
@@ -123,9 +126,7 @@ class ChunkWriter(Writer):
 
     def linear(self, layer: nn.Linear, row: str) -> str:
         """Stored in eight bits, and run in floats: a scale over many rows would join them."""
-        weight = layer.weight.detach().numpy().T
-        scale = np.maximum(np.abs(weight).max(axis=0), 1e-9) / 127
-        integers = np.round(weight / scale).astype(np.int8)
+        integers, scale = rounded_columns(layer.weight.detach().numpy().T, 127)
         floats = self("Mul", self("Cast", integers, to=onnx.TensorProto.FLOAT), scale)
         return self("Add", self("MatMul", row, floats), layer.bias)
 

@@ -7,17 +7,16 @@ import numpy as np
 import onnx
 import torch
 
-from ..data import voice_frames
 from ..data.donors import DONORS
 from ..data.features import BANDS
 from ..models import whisper
 from ..models.neighbours import GAIN, LEVELS
+from ..models.student import STEP_VALUES
 from ..models.teacher import OFFSET_DOUBT_STEPS, WIDTH, Teacher
 from .chunk_writer import ChunkWriter, edges
 from .live_graph import gelu, layer_norm
-from .onnx_writer import LARGEST_WEIGHT
+from .onnx_writer import LARGEST_WEIGHT, rounded_columns
 
-STEP_VALUES = 2 * voice_frames.SIZE
 # Or a chunk's likenesses to the pool would take 50 MB. The shortest chunk has 16 steps.
 SEARCH_PIECES = 16
 
@@ -77,14 +76,11 @@ class MultilingualWriter(ChunkWriter):
     def _snapped(self, centred: str) -> str:
         """A row's own scale changes no ranking, so the search leaves it out."""
         snap = self.teacher.snap
-        pool = snap.pool.numpy().T / LEVELS
-        scales = np.maximum(np.abs(pool).max(axis=0), 1e-9) / LARGEST_WEIGHT
-        integers = np.round(pool / scales)
+        integers, scales = rounded_columns(snap.pool.numpy().T / LEVELS, LARGEST_WEIGHT)
         closeness = self.constant(1 / np.maximum(np.linalg.norm(integers, axis=0), 1))
-        matrix, gains = self.constant(integers.astype(np.int8)), self.constant(GAIN * scales)
+        matrix, gains = self.constant(integers), self.constant(GAIN * scales)
         queries = self("MatMul", centred, snap.axes)
-        sizes = self("Add", self("ReduceMax", self("Abs", queries), axes=[1]), 1e-12)
-        levels, _, zero = self.several(3, "DynamicQuantizeLinear", self("Div", queries, sizes))
+        _, levels, _, zero = self._in_bytes(queries)
         length, found = self("Slice", self("Shape", queries), [0], [1]), []
         for start, end in itertools.pairwise(edges(self, length, SEARCH_PIECES)):
             sums = self("MatMulInteger", self("Slice", levels, start, end, [0]), matrix, zero)

@@ -15,6 +15,12 @@ SMALLEST_QUANTIZED = 100_000
 NEXT = ".next"
 
 
+def rounded_columns(matrix: np.ndarray, largest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Its bytes, and each column's scale."""
+    scales = np.maximum(np.abs(matrix).max(axis=0), 1e-9) / largest
+    return np.round(matrix / scales).astype(np.int8), scales
+
+
 class Writer:
     def __init__(self, model: nn.Module, smallest_quantized: float = SMALLEST_QUANTIZED) -> None:
         self.names = {id(tensor): name for name, tensor in model.state_dict(keep_vars=True).items()}
@@ -79,8 +85,8 @@ class Writer:
     def product(self, row: str, weight: np.ndarray, name: str) -> str:
         if weight.size < self.smallest_quantized:
             return self("MatMul", row, self.constant(weight, name))
-        scale = np.maximum(np.abs(weight).max(axis=0), 1e-9) / LARGEST_WEIGHT
-        integers = self.constant(np.round(weight / scale).astype(np.int8), name)
+        levels, scale = rounded_columns(weight, LARGEST_WEIGHT)
+        integers = self.constant(levels, name)
         # One row a product, so its scale never depends on other frames.
         quantized, row_scale, zero = self.several(3, "DynamicQuantizeLinear", row)
         product = self("MatMulInteger", quantized, integers, zero, np.int8(0))
