@@ -86,7 +86,7 @@ const SHIFTERS: Choices<Shifter> = &[
 const PROSODIES: Choices<Prosody> = &[
     (Prosody::Replace, "replace", "Predict intonation from the words"),
     (Prosody::Keep, "keep", "Follow the speaker's intonation, which tells something of who they are"),
-    (Prosody::Auto, "auto", "As replace, but rise wherever the speaker's pitch is high for them, so that questions rise; not for English with model=studio"),
+    (Prosody::Auto, "auto", "As replace, but rise wherever the speaker's pitch is high for them, so that questions rise"),
 ];
 
 const VOCODERS: Choices<VocoderKind> = &[

@@ -19,7 +19,7 @@ const THRESHOLD_RATE: f32 = 0.005;
 /// A consonant is shorter than this many frames, and a pause longer.
 const LONGEST_GAP: usize = 12;
 /// Every rise has the same height and takes the same time, whoever speaks.
-const HIGH_OCTAVES: f32 = 7.0 / 12.0;
+pub(crate) const HIGH_OCTAVES: f32 = 7.0 / 12.0;
 const CODE_GLIDE: f32 = 0.25;
 
 /// Whose intonation is heard.
@@ -107,6 +107,11 @@ impl KeptIntonation {
                 *octaves
             }
         }
+    }
+
+    /// How much of the way the last frame's pitch went from the model's to `HIGH_OCTAVES`.
+    pub fn rise(&self) -> f32 {
+        if let Passed::Code(code) = &self.passed { code.height } else { 0.0 }
     }
 
     /// Forgets the signal, and keeps what is known of the speaker.

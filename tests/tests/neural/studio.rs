@@ -16,8 +16,8 @@ use crate::levels::{loss_db, quiet_speech, thump};
 use crate::voices::assert_only_the_code_passes_a_rise;
 use crate::{RATE_HZ, SPEECH, level_db, mean_pitch_hz, refusal, scaled, semitones, vae};
 
-/// Where the first chunk's output ends.
-const SEAM: usize = 17 * 5120;
+/// Where the first chunk's output ends: its blocks, and the retuner's delay.
+const SEAM: usize = 17 * 5120 + 576;
 
 fn studio() -> Subject {
     // While one element runs, the others share its weights.
@@ -173,7 +173,8 @@ fn other_languages_are_the_same_on_each_back_end_and_at_any_rate() {
 }
 
 #[test]
-fn in_other_languages_the_pitch_rises_where_the_speakers_does() {
+fn with_either_model_the_pitch_rises_where_the_speakers_does() {
+    assert_only_the_code_passes_a_rise(&studio());
     assert_only_the_code_passes_a_rise(&never_english().1);
 }
 

@@ -38,7 +38,10 @@ def write_multilingual_pack(
     writer = MultilingualWriter(teacher.cpu(), weights)
     fields["multilingual"] = {
         "model": write_graph(folder / "multilingual.onnx", writer.write()),
-        "rendering": asdict(config.rendering),
+        # The pack's own pitch code serves both models.
+        "rendering": {
+            key: one for key, one in asdict(config.rendering).items() if key != "pitch_code"
+        },
         **LIVE_VOICES,
         "weights": external_weights(
             f"{config.teacher.encoder}/{CONTENT_FILE}", weights, writer.external

@@ -13,6 +13,7 @@ mod intonation;
 mod low_cut;
 mod meter;
 mod profile;
+mod retuner;
 mod settings;
 mod shift;
 mod speaker;
@@ -25,6 +26,7 @@ use self::framing::Framing;
 pub use self::framing::MAX_HOLD;
 pub use self::intonation::IntonationFollower;
 pub use self::meter::MeanPitchMeter;
+pub use self::retuner::Retuner;
 pub use self::settings::{
     DEFAULT_TARGET_HZ, Formants, PITCH_RANGE_HZ, PitchControls, PitchSettings, Shifter,
 };

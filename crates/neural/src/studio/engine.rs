@@ -12,17 +12,19 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use speech_privacy_dsp::pitch::Retuner;
 use speech_privacy_dsp::{Engine, EngineError, Timing, resample_block, vocoder};
 
 use super::content_encoder::{self, BLOCK};
 use super::language::LanguageChoice;
 use super::multilingual::Heard;
 use super::plain_voice::PlainVoice;
+use super::rise::{self, Cue};
 use super::vocoder::Phrase;
 use super::{BLOCK_MS, FRAMES_A_BLOCK, StudioModel};
 use crate::Voice;
 use crate::control::ChannelVoice;
-use crate::prosody::{KeptIntonation, Prosody};
+use crate::prosody::{HIGH_OCTAVES, KeptIntonation, Prosody};
 use crate::shaping::Shaping;
 use crate::talker::MainTalker;
 
@@ -51,11 +53,13 @@ struct Frame {
     values: Vec<f32>,
     /// Zero for all but English speech.
     gain: f32,
+    /// The pitch code's, from 0 to 1.
+    rise: f32,
 }
 
 impl Frame {
     fn silent(width: usize) -> Self {
-        Self { values: vec![0.0; width], gain: 0.0 }
+        Self { values: vec![0.0; width], gain: 0.0, rise: 0.0 }
     }
 }
 
@@ -63,8 +67,8 @@ pub struct StudioEngine {
     model: Arc<StudioModel>,
     choice: ChannelVoice,
     talker: MainTalker,
-    /// For the other languages. The English vocoder does not follow so short a rise.
     kept_intonation: Option<KeptIntonation>,
+    retuner: Retuner,
     language: LanguageChoice,
     plain_voice: PlainVoice,
     /// In samples.
@@ -95,8 +99,7 @@ impl StudioEngine {
         choice: ChannelVoice,
         prosody: Prosody,
     ) -> Result<Self, EngineError> {
-        let has_code =
-            model.manifest.multilingual.as_ref().is_some_and(|own| own.rendering.pitch_code);
+        let has_code = model.manifest.rendering.pitch_code;
         let kept_intonation = KeptIntonation::of(prosody, has_code, FRAMES_AHEAD);
         let (language, plain_voice, window, frames, tail) = Default::default();
         let talker = MainTalker::new(content_encoder::RATE_HZ, FRAMES_AHEAD / 2)?;
@@ -105,6 +108,7 @@ impl StudioEngine {
             choice,
             talker,
             kept_intonation,
+            retuner: Retuner::new(content_encoder::RATE_HZ)?,
             language,
             plain_voice,
             block: 0,
@@ -185,7 +189,8 @@ impl StudioEngine {
             match &content {
                 Content::English(values) => {
                     let values = values[nearest * width..][..width].to_vec();
-                    self.frames.push(Frame { values, gain });
+                    let rise = self.kept_intonation.as_ref().map_or(0.0, KeptIntonation::rise);
+                    self.frames.push(Frame { values, gain, rise });
                     self.plain_voice.push(&vocoder::Frame::SILENT);
                 }
                 Content::Other(frames, shaping) => {
@@ -224,6 +229,18 @@ impl StudioEngine {
         }
         Ok(sound)
     }
+
+    /// Takes a hop that is ahead by the retuner's delay.
+    fn add_rises(&mut self, hop: &mut [f32]) {
+        let high_hz = self.choice.voice(&self.model.manifest.voices).pitch_hz * HIGH_OCTAVES.exp2();
+        let frames = &self.frames[MARGIN_BLOCKS * FRAMES_A_BLOCK..];
+        let cue = |frame: &Frame| Cue { is_speech: frame.gain > 0.0, height: frame.rise };
+        let cues: Vec<_> = frames.iter().map(cue).collect();
+        for (at, samples) in hop.chunks_mut(self.frame_len()).enumerate() {
+            self.retuner.process(samples, high_hz, rise::share(&cues[at..]));
+            samples.iter_mut().for_each(|sample| *sample = sample.clamp(-1.0, 1.0));
+        }
+    }
 }
 
 impl Engine for StudioEngine {
@@ -234,6 +251,7 @@ impl Engine for StudioEngine {
             content_encoder::RATE_HZ
         };
         self.talker.set_rate(rate_hz)?;
+        self.retuner = Retuner::new(rate_hz)?;
         self.block = rate_hz as usize * BLOCK_MS / 1000;
         self.window.resize((BLOCKS_BEHIND + HOP_BLOCKS + BLOCKS_AHEAD) * self.block, 0.0);
         self.tail.resize(self.frame_len(), 0.0);
@@ -248,13 +266,15 @@ impl Engine for StudioEngine {
         self.encode()?;
         let mut sound = self.render()?;
         self.plain_voice.add_to(&mut sound, self.frames.len());
-        let (hop, after) = sound[MARGIN_BLOCKS * self.block..].split_at(output.len());
+        let start = MARGIN_BLOCKS * self.block + self.retuner.delay();
+        let (hop, after) = sound[start..].split_at(output.len());
         output.copy_from_slice(hop);
         let fade_len = self.tail.len() as f32;
         for (index, (sample, old)) in output.iter_mut().zip(&mut self.tail).enumerate() {
             *sample = *old + (*sample - *old) * index as f32 / fade_len;
             *old = after[index];
         }
+        self.add_rises(output);
         self.frames.drain(..HOP_BLOCKS * FRAMES_A_BLOCK);
         self.plain_voice.drop_first(HOP_BLOCKS * FRAMES_A_BLOCK);
         self.blocks_spoken += HOP_BLOCKS as u64;
@@ -265,6 +285,7 @@ impl Engine for StudioEngine {
         self.window.fill(0.0);
         self.tail.fill(0.0);
         self.talker.wipe();
+        self.retuner.wipe();
         self.frames.drain(..).for_each(|mut frame| frame.values.fill(0.0));
         let silent = || Frame::silent(self.model.content_encoder.frame_values);
         self.frames.resize_with(2 * MARGIN_BLOCKS * FRAMES_A_BLOCK, silent);

@@ -49,6 +49,9 @@ pub struct Donor {
 pub struct Rendering {
     pub noise: f32,
     pub gain: f32,
+    /// Whether the pitch rises where the speaker's is high, in any language.
+    #[serde(default)]
+    pub pitch_code: bool,
 }
 
 impl Manifest {

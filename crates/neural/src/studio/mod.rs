@@ -11,6 +11,7 @@ mod manifest;
 mod model;
 mod multilingual;
 mod plain_voice;
+mod rise;
 mod vocoder;
 
 pub(crate) use self::engine::{HOLD, StudioEngine};

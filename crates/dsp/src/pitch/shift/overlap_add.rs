@@ -53,6 +53,13 @@ impl OverlapAdd {
         }
     }
 
+    /// The onset's phase at which the output's pulses start where the input's are.
+    pub fn own_phase(&self, frame: Frame, hz: f32) -> f32 {
+        let period = self.framing.rate() / hz;
+        let mark = marks::first(frame.samples, frame.centre as f32, period);
+        ((mark - (frame.centre - self.framing.hop) as f32) / period + 0.5).fract()
+    }
+
     /// Adds the grain about the current mark at the next pulse.
     fn add_grain(&mut self, frame: Frame, period: f32, reach: f32, gain: f32) {
         let (mark, pulse) = (self.mark as usize, self.next_pulse as usize);
