@@ -3,7 +3,7 @@
 //! `training/speech_training/data/voice_frames.py` defines the model's side.
 
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{Exp, SumExpSub};
+use rten_vecmath::{Exp, Sum};
 use serde::Deserialize;
 use speech_privacy_dsp::vocoder::{BIN_HZ, BINS, Frame, RATE_HZ};
 
@@ -147,7 +147,9 @@ impl Shaping {
             plain[point] + contrast * (plain[point] - mean)
         });
         let loudness = |points: [f32; ENVELOPE_POINTS]| {
-            SumExpSub::new(&points.map(|point| SCALE * point), 0.0).dispatch().ln()
+            let mut powers = points.map(|point| SCALE * point);
+            Exp {}.map_mut(&mut powers);
+            Sum::new(&powers).dispatch().ln()
         };
         let excess = (loudness(sharp) - loudness(plain)) / SCALE;
         sharp.map(|point| point - excess)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 OPSET, IR_VERSION = 17, 8
 # Without VNNI, two products of 8-bit weights can overflow the 16 bits that they are added in.
 LARGEST_WEIGHT = 63
-SMALLEST_QUANTIZED = 100_000
+SMALLEST_QUANTIZED = 16_384
 NEXT = ".next"
 
 
