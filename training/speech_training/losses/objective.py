@@ -9,6 +9,7 @@ speech          The chance of speech against the target's.
 divergence      The bottleneck against a Gaussian. It also draws the bottleneck's noise.
 reconstruction  The input's spectrogram, from the content and a private encoder's code.
 perceptual      What Whisper-tiny's encoder hears in the frames and in the target's.
+hearing         The same, against the clean clip in other speakers' steps, or an anchor's speech.
 asr             Whisper-tiny's transcript against the clip's. It needs `whole_clips` with text.
 adversary       Classifiers of speaker, sex and accent in the frames. It needs two classes of each.
 realism         A discriminator that knows the donors' real frames.
@@ -30,6 +31,7 @@ from .asr import Asr
 from .autoencoder import Divergence, Reconstruction
 from .base import Critic, Example, Loss, Resources, Terms
 from .distillation import Content, Features, Hidden, Speech, Traits, Voice
+from .hearing import Hearing
 from .perceptual import Perceptual
 from .priors import Priors
 from .realism import Realism, Restraint
@@ -38,7 +40,7 @@ LOSSES: dict[str, type[Loss]] = {
     loss.__name__.lower(): loss
     for loss in (
         *(Voice, Traits, Speech, Features, Content, Hidden, Divergence, Reconstruction),
-        *(Perceptual, Asr, Adversary, Realism, Restraint, Priors),
+        *(Perceptual, Hearing, Asr, Adversary, Realism, Restraint, Priors),
     )
 }
 
