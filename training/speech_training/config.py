@@ -247,7 +247,7 @@ class Config:
     def __post_init__(self) -> None:
         names = [stage.name for stage in self.stages]
         _require(len(names) == len(set(names)), "each stage needs its own name")
-        is_graft = bool(self.start.decoder) and not self.start.fresh
+        is_joined = bool(self.start.decoder or self.start.averages) and not self.start.fresh
         if self.kind == "multilingual":
             _require(not names, "it has no stages, since only its teacher is trained")
             teacher = self.teacher
@@ -257,7 +257,7 @@ class Config:
             _require(bool(is_whole), "its teacher needs whisper-base, axes and a detector")
             _require(not teacher.kept_share, "its teacher may keep no share of the speaker")
         else:
-            _require(bool(names) or is_graft, "it needs stages, unless it only takes a decoder")
+            _require(bool(names) or is_joined, "it needs stages, unless it only joins models")
         ours, theirs = ((one.bottleneck, one.units) for one in (self.shape, self.teacher))
         _require(
             not self.shape.units or ours == theirs, "the shape's codebook is not the teacher's"

@@ -25,17 +25,25 @@ def test_a_config_describes_its_pack(name):
     assert config.norms == from_table(Norms, built.get("norms", {}))
 
 
-@pytest.mark.parametrize("name", ["vae-multilingual", "vae", "vae-phonemes", "gan"])
-def test_the_kept_teacher_is_the_configs(name):
-    assert read_teacher(SHIPPED_TEACHER).settings == read_config(CONFIGS / f"{name}.toml").teacher
+@pytest.mark.parametrize(
+    ("teacher", "names"),
+    [
+        (SHIPPED_TEACHER, ["vae-multilingual", "vae-joined", "vae-phonemes", "gan"]),
+        (ROOT / "training/studio-teacher.safetensors", ["vae-hearing", "vae-anchored", "vae"]),
+    ],
+)
+def test_a_kept_teacher_is_its_configs(teacher, names):
+    settings = {read_config(CONFIGS / f"{name}.toml").teacher for name in names}
+    assert settings == {read_teacher(teacher).settings}
 
 
-@pytest.mark.parametrize("name", ["vae-english", "vae-multilingual", "vae", "vae-phonemes", "gan"])
+@pytest.mark.parametrize("name", ["gan", *sorted(path.stem for path in CONFIGS.glob("vae*.toml"))])
 def test_a_config_takes_its_starting_weights(name):
     config = read_config(CONFIGS / f"{name}.toml")
     model = STUDENTS[config.kind](config.shape)
     if config.start.weights.endswith(".toml"):
-        first = Student(read_config(CONFIGS / config.start.weights).shape)
+        earlier = read_config(CONFIGS / config.start.weights)
+        first = STUDENTS[earlier.kind](earlier.shape)
         start.take_weights(model, first.state_dict(), config.start)
     for stage in config.stages:
         needs_of(stage)
