@@ -13,7 +13,7 @@ use speech_privacy_tests::{Rig, Subject, assert_same, noise, rms, speech};
 use tempfile::TempDir;
 
 use crate::levels::{loss_db, quiet_speech, thump};
-use crate::voices::assert_only_the_code_passes_a_rise;
+use crate::voices::{assert_only_the_code_passes_a_rise, low_and_high};
 use crate::{RATE_HZ, SPEECH, level_db, mean_pitch_hz, refusal, scaled, semitones, vae};
 
 /// Where the first chunk's output ends: its blocks, and the retuner's delay.
@@ -173,8 +173,20 @@ fn other_languages_are_the_same_on_each_back_end_and_at_any_rate() {
 }
 
 #[test]
-fn with_either_model_the_pitch_rises_where_the_speakers_does() {
-    assert_only_the_code_passes_a_rise(&studio());
+fn in_english_the_pitch_rises_at_the_end_of_a_question() {
+    let [low, high] = low_and_high();
+    let ending = 40_000;
+    let question = [&low[..ending], &high[ending..]].concat();
+    let [coded, replaced] = ["auto", "replace"].map(|prosody| {
+        let output = studio().with("prosody", prosody).run(RATE_HZ, &question);
+        [&output[..ending - 8000], &output[ending..]].map(mean_pitch_hz)
+    });
+    let [before, after] = [0, 1].map(|part| semitones(coded[part], replaced[part]));
+    assert!(before.abs() < 0.5 && after > 3.0, "{before} and {after} semitones");
+}
+
+#[test]
+fn in_other_languages_the_pitch_rises_where_the_speakers_does() {
     assert_only_the_code_passes_a_rise(&never_english().1);
 }
 

@@ -73,7 +73,7 @@ fn a_wrong_name_is_refused_with_the_right_ones() {
 
 #[test]
 fn each_separate_channel_has_a_voice_of_its_own() {
-    let input: Vec<f32> = SPEECH[..20_000].iter().flat_map(|&sample| [sample; 8]).collect();
+    let input: Vec<f32> = SPEECH.iter().flat_map(|&sample| [sample; 8]).collect();
     for subject in [vae(), vae().with("voice-key", "a meeting")] {
         let subject = subject.with("channel-mode", "separate");
         let mut rig = Rig::with_format(&subject, AUDIO_FORMAT_F32, RATE_HZ, 8);
@@ -107,11 +107,16 @@ fn only_kept_prosody_follows_the_speakers_intonation() {
     });
 }
 
+/// The same words, 7 semitones apart.
+pub fn low_and_high() -> [Vec<f32>; 2] {
+    [120, 180].map(|hz| {
+        Subject::element("pitchstandardize").with("target-pitch", hz).run(RATE_HZ, &SPEECH)
+    })
+}
+
 /// The input says the same words twice, and the second time 7 semitones higher.
 pub fn assert_only_the_code_passes_a_rise(element: &Subject) {
-    let [low, high] = [120, 180].map(|hz| {
-        Subject::element("pitchstandardize").with("target-pitch", hz).run(RATE_HZ, &SPEECH)
-    });
+    let [low, high] = low_and_high();
     let input = [&low[..], &high[..24_000]].concat();
     let [coded, replaced] = ["auto", "replace"].map(|prosody| {
         let output = element.with("prosody", prosody).run(RATE_HZ, &input);
