@@ -34,14 +34,14 @@ def write_multilingual_pack(
     manifest, graphs = english
     fields = {name: write_graph(folder / f"{name}.onnx", graph) for name, graph in graphs.items()}
     fields |= {name: manifest[name] for name in ("content_weights", "donors")} | STUDIO_VOICES
+    # One pitch code serves both models.
+    rendering = asdict(config.rendering)
+    fields["rendering"] = fields["rendering"] | {"pitch_code": rendering.pop("pitch_code")}
     weights = model_folder(config.teacher.encoder) / CONTENT_FILE
     writer = MultilingualWriter(teacher.cpu(), weights)
     fields["multilingual"] = {
         "model": write_graph(folder / "multilingual.onnx", writer.write()),
-        # The pack's own pitch code serves both models.
-        "rendering": {
-            key: one for key, one in asdict(config.rendering).items() if key != "pitch_code"
-        },
+        "rendering": rendering,
         **LIVE_VOICES,
         "weights": external_weights(
             f"{config.teacher.encoder}/{CONTENT_FILE}", weights, writer.external
