@@ -86,7 +86,9 @@ class Hearing(Loss):
         pool = [
             self._centred(steps, is_speech)[is_speech[..., 0] > 0] for steps, is_speech in crops
         ]
-        self.snap.fill(torch.cat(pool))
+        # An untrained teacher may give no speech, and then no step is judged.
+        if len(spoken := torch.cat(pool)):
+            self.snap.fill(spoken)
 
     def _centred(self, steps: Tensor, is_speech: Tensor) -> Tensor:
         """What lasts for a whole crop is its speaker and room."""
@@ -103,8 +105,6 @@ class Hearing(Loss):
 
     def forward(self, example: Example) -> Terms:
         is_speech = speech_in(example.target.frames)
-        if not is_speech.any():
-            return {}
         frames = sharpened(articulation_only(example.prediction.spoken, is_speech), self.rendering)
         excitation, is_speech = Excitation(frames[..., voice.PITCH]), is_speech[:, ::2]
         heard = self._centred(heard_in(excitation.levels(frames)), is_speech)
