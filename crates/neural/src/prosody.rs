@@ -17,7 +17,7 @@ const HYSTERESIS: f32 = 0.5;
 const HIGH_SHARE: f32 = 0.14;
 const THRESHOLD_RATE: f32 = 0.005;
 /// A consonant is shorter than this many frames, and a pause longer.
-const LONGEST_GAP: usize = 12;
+pub(crate) const LONGEST_GAP: usize = 12;
 /// Every rise has the same height and takes the same time, whoever speaks.
 pub(crate) const HIGH_OCTAVES: f32 = 7.0 / 12.0;
 const CODE_GLIDE: f32 = 0.25;

@@ -2,10 +2,10 @@
 //!
 //! Moving its pitch afterwards costs naturalness, so only the end of a phrase is moved.
 
+use crate::prosody::LONGEST_GAP;
+
 /// A rise is taken from so many coming frames, since its glide makes it late.
 const FRAMES_EARLY: usize = 7;
-/// No consonant is silent for so many frames.
-const PAUSE_FRAMES: usize = 12;
 /// In frames before a pause: where a rise has its full height, and where it has none.
 const ENDING_FRAMES: [f32; 2] = [40.0, 55.0];
 
@@ -20,7 +20,7 @@ pub fn share(coming: &[Cue]) -> f32 {
     let height = coming.iter().take(FRAMES_EARLY).map(|cue| cue.height).fold(0.0, f32::max);
     let is_pause = |cues: &[Cue]| !cues.iter().any(|cue| cue.is_speech);
     let [full, none] = ENDING_FRAMES;
-    let pause = coming.windows(PAUSE_FRAMES).take(none as usize).position(is_pause);
+    let pause = coming.windows(LONGEST_GAP).take(none as usize).position(is_pause);
     pause.map_or(0.0, |frames| height * ((none - frames as f32) / (none - full)).min(1.0))
 }
 
