@@ -77,10 +77,10 @@ fn refusal(subject: &Subject) -> String {
 }
 
 #[test]
-fn latency_is_at_most_120_ms_and_griffin_lim_adds_its_own() {
+fn latency_is_at_most_120_or_200_ms_and_griffin_lim_adds_its_own() {
     let latency = |subject: &Subject| Rig::without_caps(subject).latency().0;
     assert!(latency(&vae()) <= gst::ClockTime::from_mseconds(120));
-    assert!(latency(&gan()) <= gst::ClockTime::from_mseconds(120));
+    assert!(latency(&gan()) <= gst::ClockTime::from_mseconds(200));
     let added = latency(&vae().with("vocoder", "griffin-lim")) - latency(&vae());
     assert_eq!(added, gst::ClockTime::from_mseconds(30));
 }

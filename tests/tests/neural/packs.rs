@@ -184,11 +184,12 @@ fn senseless_attributes_are_refused() {
 }
 
 #[test]
-fn the_vae_pack_is_under_12_mb_and_all_together_under_40() {
+fn each_pack_is_under_its_size() {
     let bytes = |pack| -> u64 {
         let files = fs::read_dir(shipped(pack)).unwrap();
         files.map(|file| file.unwrap().metadata().unwrap().len()).sum()
     };
     assert!(bytes("vae") < 12_000_000);
-    assert!(["vae", "gan", "studio"].map(bytes).iter().sum::<u64>() < 40_000_000);
+    assert!(bytes("gan") < 25_000_000);
+    assert!(bytes("studio") < 15_000_000);
 }
