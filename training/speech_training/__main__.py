@@ -8,12 +8,14 @@ from pathlib import Path
 import torch
 from speech_eval.errors import EvaluationError
 
-from .config import read_config
+from .config import LiveConfig, read_config
 from .errors import TrainingError
 from .export.multilingual_pack import read_english, write_multilingual_pack
+from .live.recipe import LiveRecipe
 from .material import Material
 from .precision import allowing_bfloat16
-from .recipe import Recipe, pack_of, run_folder
+from .recipe import Places
+from .studio_recipe import StudioRecipe
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,26 +48,31 @@ def _run(options: argparse.Namespace) -> None:
     torch.set_num_threads(options.jobs)
     torch.set_flush_denormal(True)
     config, device = read_config(options.config, options.set), _device(options.device)
+    places = Places(
+        options.data, options.work, options.work / options.config.stem, options.from_pack
+    )
+    if isinstance(config, LiveConfig):
+        live = LiveRecipe(config, places, device, options.teacher)
+        if options.only == "teacher":
+            raise TrainingError("a live model's teacher is made by studio.toml")
+        if options.only == "label":
+            live.label()
+        else:
+            live.run(is_pack_only=options.only == "pack")
+        return
     material = Material(
         config, options.data, options.work, options.from_pack, device, options.jobs, options.teacher
     )
-    folder = run_folder(options.work, options.config)
     if options.only == "label":
         material.label(config.data.hours)
     elif options.only == "teacher":
         print(f"Its teacher, of {material.teacher.settings.steps} steps: {material.teacher_path}")
     elif config.kind == "multilingual":
-        english = read_english(options.from_pack or pack_of(config.start.weights, options.work))
-        write_multilingual_pack(english, material.teacher, config, folder / "pack")
-        print(f"Wrote {folder / 'pack'}")
-    elif options.only == "pack":
-        recipe = Recipe(config, material, folder)
-        if not (recipe.checkpoint.exists() or options.from_pack):
-            raise TrainingError(f"{recipe.checkpoint} is missing: train first, or give --from-pack")
-        recipe.load()
-        recipe.write_pack()
+        english = read_english(options.from_pack or places.pack_of(config.start))
+        write_multilingual_pack(english, material.teacher, config, places.pack)
+        print(f"Wrote {places.pack}")
     else:
-        Recipe(config, material, folder).train()
+        StudioRecipe(config, places, material).run(is_pack_only=options.only == "pack")
 
 
 def main(arguments: list[str] | None = None) -> None:

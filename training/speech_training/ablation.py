@@ -56,12 +56,11 @@ class CodeStatistics:
     def _find(self, sound: Sound) -> dict[str, np.ndarray]:
         samples = torch.from_numpy(sound.samples()).float()
         mels = log_mels(power_spectra(samples[: len(samples) // STEP * STEP]))
-        encoding = self.student.encode(mels[None])
-        codes = {name: self.student.content(encoding.normed, name) for name in ATTRIBUTES}
-        shares, statistics = encoding.speech[0] / encoding.speech.sum(), {}
-        for name, (code,) in (
-            codes | {NO_ADVERSARY: self.student.bottleneck(encoding.normed)}
-        ).items():
+        student, statistics = self.student, {}
+        choices = torch.eye(len(ATTRIBUTES) + 1)[:, 1:]
+        encoding = student.encode(mels.expand(len(choices), -1, -1), choices)
+        shares = encoding.speech[0] / encoding.speech[0].sum()
+        for name, code in zip((NO_ADVERSARY, *ATTRIBUTES), student.english(encoding), strict=True):
             mean = (code * shares).sum(dim=0)
             spread = ((code - mean).square() * shares).sum(dim=0).sqrt()
             statistics[name] = torch.cat([mean, spread]).numpy()

@@ -14,10 +14,8 @@ from speech_eval.tables import read_text
 from .errors import TrainingError
 from .timing import LEAST_DELAY, STEP
 
-# The encoder and the layer that the element reads, and no units.
-STUDIO_TEACHER = ("facebook/wav2vec2-base-960h", 10, 0)
-# Whose answer is a clip's target. An anchor is a model that hears the clean clip.
-Source = Literal["teacher", "anchor", "phonemes"]
+# The encoder and the layer that the element reads.
+STUDIO_TEACHER = ("facebook/wav2vec2-base-960h", 10)
 
 
 def _require(is_so: bool, fault: str) -> None:
@@ -33,10 +31,7 @@ class Shape:
     heads: int = 6
     lookaheads: tuple[int, ...] = (0, 1, 1, 1)  # In steps of 20 ms, one for each encoder layer.
     bottleneck: int = 64
-    units: int = 0  # If there are any, the bottleneck is snapped to them.
-    temperature: float = 0  # At 0 it takes the nearest unit, and above 0 a blend of near ones.
     norm_steps: int = 128  # The instance norm's memory.
-    decoder_norm: bool = True
     decoder_width: int = 256
     decoder_blocks: int = 3
 
@@ -57,44 +52,25 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Average:
-    """Moves the weights a share of the way to those of a model with the same ancestor."""
-
-    weights: str  # A config or a pack.
-    share: float
-    except_for: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Start:
-    """Every weight must fit, except those of the parts in `fresh` and `dropped`."""
-
-    # A config whose pack is in the work folder, a pack, openai/whisper-tiny, teacher or random.
-    weights: str
-    fresh: tuple[str, ...] = ()  # They start anew. A fresh encoder layer starts as the identity.
-    dropped: tuple[str, ...] = ()
-    decoder: str = ""  # A config or pack to take the decoder from. The bottleneck is fitted to it.
-    averages: tuple[Average, ...] = ()  # Each is measured from `weights`, and they add up.
-
-
-@dataclass(frozen=True)
 class Corpus:
     folder: str  # Under --data.
     share: float = 1  # Within it, languages and speakers weigh the square root of their hours.
     language: str = ""  # This and `speaker` are for a corpus whose tables lack them.
     speaker: str = ""
+    hours: float = math.inf  # The most that a live model takes.
     is_scored_sample: bool = False  # Holds out eight speakers in ten of the scored languages.
 
     def __post_init__(self) -> None:
-        _require(self.share > 0, "share is zero")
+        _require(min(self.share, self.hours) > 0, "an amount is zero")
 
 
 @dataclass(frozen=True)
 class Data:
     corpora: tuple[Corpus, ...]
     hours: float = math.inf  # The most that is labelled.
-    first_hours: float = 1  # Labelled before training starts.
-    hearings: float = 3  # One more hour is labelled after so many hours of speech are trained on.
+    # Studio labels this much first, and an hour more after each `hearings` hours of training.
+    first_hours: float = 1
+    hearings: float = 3
     noise: tuple[str, ...] = ()  # This and `rooms` are glob patterns under --data.
     rooms: tuple[str, ...] = ()
     recitals: int = 0  # Sentences of known timing, by the donors.
@@ -118,82 +94,45 @@ class TeacherSettings:
     steps: int = 900
     pool: int = 0  # Other speakers' steps. Each step becomes the mean of its nearest `neighbours`.
     neighbours: int = 8
-    axes: int = 0  # If any, the pool and the teacher have only so many main axes, from the start.
-    kept_share: float = 0  # Of the step itself, beside its neighbours.
-    snapped_steps: int = 0  # Of training with the pool.
+    axes: int = 0  # The main axes that the pool keeps.
     detector_steps: int = 0  # If any, it also learns to find speech, and to know English.
-    bottleneck: int = 0  # With `units`: k-means centres on so many of the layer's main axes.
-    units: int = 0
 
     def __post_init__(self) -> None:
         _require(self.layer > 0 and self.steps > 0, "layer and steps must be above 0")
         is_known = (self.encoder, self.layer) == ("openai/whisper-base", 4)
         _require(self.registers or is_known, "registers are known only in whisper-base's layer 4")
-        _require(bool(self.bottleneck) == bool(self.units), "units and bottleneck go together")
         _require(
             not self.pool or 0 < self.neighbours <= self.pool, "the pool has too few neighbours"
         )
-        _require(not self.axes or self.pool > 0, "axes are for a pool")
+        _require(bool(self.axes) == bool(self.pool), "a pool and its axes go together")
         _require(self.real_share < 1, "real_share leaves nothing to the donors")
 
 
-@dataclass(frozen=True)
-class PhonemeTeacherSettings:
-    donor_minutes: float = 24
-    steps: int = 1200
-
-    def __post_init__(self) -> None:
-        _require(self.donor_minutes > 0 and self.steps > 0, "an amount is zero")
-
-
-@dataclass(frozen=True)
-class LossSettings:
-    """A number alone is the weight. `losses/objective.py` lists the losses."""
-
-    weight: float
-    share: float = 1  # Of each batch, which makes a costly loss cheap.
-    ramp_steps: int = 0
-
-    def __post_init__(self) -> None:
-        _require(0 < self.share <= 1, "share is not above 0 and at most 1")
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Stage:
     name: str
     steps: int
-    losses: dict[str, LossSettings]
-    crops: int = 12
-    crop_steps: int = 96
-    whole_clips: bool = False  # As much speech as the crops would have.
-    recital_share: float = 0
-    disguise: bool = True  # Moves the input's formants and pitch.
-    # Or a model, whose answer for the clean clip is the target: start, a pack or a config.
-    target: str = "teacher"
-    target_languages: tuple[str, ...] = ()  # If any are named, the teacher keeps the others.
-    # English takes the phoneme teacher's answer instead, and is left out if it has no transcript.
-    phonemes: bool = False
-    trains: tuple[str, ...] = ()  # The parts that learn, if not all.
-    instance_norm: bool = True
     rate: float = 1
     warm_up_steps: int = 30
     cooling: float = 0.6  # The last share of the steps, over which the rate falls to zero.
 
     def __post_init__(self) -> None:
-        _require(self.crops > 0 and self.crop_steps >= 32, "it needs a crop of 32 steps or more")
-        _require(len(self.losses) > 0, "it has no loss")
-        _require(self.cooling <= 1 and self.recital_share <= 1, "a share is over 1")
-
-    def source_for(self, language: str) -> Source:
-        if self.phonemes and language == "en":
-            return "phonemes"
-        is_named = language in (self.target_languages or [language])
-        return "anchor" if self.target != "teacher" and is_named else "teacher"
+        _require(self.cooling <= 1, "cooling is over 1")
 
     def rate_scale(self, step: int, first_step: int) -> float:
         """Going on from a pack means a new optimizer at `first_step`, which warms up again."""
         cooling = (self.steps - step) / max(1, self.cooling * self.steps)
         return self.rate * min(1, (step - first_step + 1) / max(1, self.warm_up_steps), cooling)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudioStage(Stage):
+    seconds: float = 14.4  # Each step takes whole clips until it has so much.
+    recital_share: float = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require(self.seconds > 0 and self.recital_share <= 1, "no seconds, or a share over 1")
 
 
 @dataclass(frozen=True)
@@ -231,47 +170,101 @@ class Norms:
 
 
 @dataclass(frozen=True)
+class Code:
+    """What the decoder is given of English. Like the norms, it needs no training to change."""
+
+    detail: float = 0  # The share of the Gaussian code that is heard beside the phonemes.
+    sharpness: float = 1  # Multiplies the phonemes' log odds.
+    english_odds: float = 0  # Added to the log odds of English.
+
+    def __post_init__(self) -> None:
+        _require(self.detail <= 1, "detail is over 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveStage(Stage):
+    losses: dict[str, float]  # Their weights. `live/objective.py` lists them.
+    crops: int = 128
+    crop_steps: int = 224
+    heard_crops: int = 32  # Those that Whisper and the discriminator hear, which is costly.
+    english_hearing: float = 0  # The least share of the hearing loss that holds for English.
+    warm_up_steps: int = 100
+    dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require(len(self.losses) > 0, "it has no loss")
+        _require(32 < self.crop_steps <= 1000, "crop_steps is not from 33 to 1000")
+        _require(0 < self.heard_crops <= self.crops, "heard_crops is not from 1 to crops")
+        _require(self.dropout < 1, "dropout is not under 1")
+
+
+@dataclass(frozen=True)
+class LabelSettings:
+    """How a live model's targets are made."""
+
+    listener: Literal["openai/whisper-tiny", "openai/whisper-small"] = "openai/whisper-small"
+    crops: int = 64  # For each step of the next two.
+    recognizer_steps: int = 1400
+    speaker_steps: int = 2500
+    noises: int = 1500  # Of noise, and of rooms: so many are drawn once, and then used again.
+
+    def __post_init__(self) -> None:
+        amounts = self.crops, self.recognizer_steps, self.speaker_steps
+        _require(min(*amounts, self.noises) > 0, "an amount is zero")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Config:
     kind: Literal["vae", "gan", "studio", "multilingual"]
-    start: Start
+    start: str  # A pack, or a config whose pack is in the work folder. Each kind has more below.
     data: Data
-    teacher: TeacherSettings
-    phoneme_teacher: PhonemeTeacherSettings = PhonemeTeacherSettings()
     stages: tuple[Stage, ...] = ()
-    shape: Shape = Shape()
     rendering: Rendering = Rendering()
-    norms: Norms = Norms()
     credits: tuple[str, ...] = ()  # For the manifest.
     seed: int = 1
+    checkpoint_steps: int = 100
 
     def __post_init__(self) -> None:
         names = [stage.name for stage in self.stages]
         _require(len(names) == len(set(names)), "each stage needs its own name")
-        is_joined = bool(self.start.decoder or self.start.averages) and not self.start.fresh
-        if self.kind == "multilingual":
-            _require(not names, "it has no stages, since only its teacher is trained")
-            teacher = self.teacher
+        _require(bool(names) != (self.kind == "multilingual"), "all but multilingual need stages")
+        _require(self.checkpoint_steps > 0, "checkpoint_steps is zero")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveConfig(Config):
+    """It may also start from openai/whisper-tiny, openai/whisper-base or random."""
+
+    stages: tuple[LiveStage, ...] = ()
+    labels: LabelSettings = LabelSettings()
+    shape: Shape = Shape()
+    code: Code = Code()
+    norms: Norms = Norms()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudioConfig(Config):
+    """The kind studio may also start from its teacher. Multilingual trains only its teacher."""
+
+    teacher: TeacherSettings
+    stages: tuple[StudioStage, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        teacher = self.teacher
+        if self.kind == "studio":
+            read = teacher.encoder, teacher.layer
+            _require(read == STUDIO_TEACHER, f"a studio pack's teacher is {STUDIO_TEACHER}")
+        else:
             is_whole = (
                 teacher.encoder == "openai/whisper-base" and teacher.axes and teacher.detector_steps
             )
             _require(bool(is_whole), "its teacher needs whisper-base, axes and a detector")
-            _require(not teacher.kept_share, "its teacher may keep no share of the speaker")
-        else:
-            _require(bool(names) or is_joined, "it needs stages, unless it only joins models")
-        ours, theirs = ((one.bottleneck, one.units) for one in (self.shape, self.teacher))
-        _require(
-            not self.shape.units or ours == theirs, "the shape's codebook is not the teacher's"
-        )
-        if self.kind == "studio":
-            _require(self.norms == Norms(), "a studio pack has no norms")
-            read = self.teacher.encoder, self.teacher.layer, self.teacher.units
-            _require(read == STUDIO_TEACHER, f"a studio pack's teacher is {STUDIO_TEACHER}")
 
 
 def _value(kind: Any, given: Any, place: str, is_signed: bool = False) -> Any:
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
-    if kind is LossSettings and not isinstance(given, dict):
-        given = {"weight": given}
     if origin is Literal and given in parts:
         return given
     if origin is tuple and isinstance(given, list | tuple):
@@ -319,11 +312,13 @@ def _assign(table: Any, assignment: str) -> None:
         raise TrainingError(f"--set {assignment}: give a setting and a value in TOML") from error
 
 
-def read_config(path: Path, assignments: Sequence[str] = ()) -> Config:
+def read_config(path: Path, assignments: Sequence[str] = ()) -> LiveConfig | StudioConfig:
     try:
         table = tomllib.loads(read_text(path))
         for assignment in assignments:
             _assign(table, assignment)
-        return from_table(Config, table)
+        return from_table(
+            LiveConfig if table.get("kind") in ("vae", "gan") else StudioConfig, table
+        )
     except (tomllib.TOMLDecodeError, TrainingError) as error:
         raise TrainingError(f"{path}: {error}") from error

@@ -1,4 +1,4 @@
-"""All that a config's stages learn from. Each part is made when first needed, and then kept."""
+"""All that studio's models learn from. Each part is made when first needed, and then kept."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -9,29 +9,21 @@ import numpy as np
 import torch
 from speech_eval.audio import rms
 from speech_eval.cache import digest_of, steps
-from torch import Tensor
 
-from .checkpoints import load_checkpoint, save_checkpoint
-from .config import Config
+from .config import StudioConfig
 from .data import labelling, voices
 from .data.augmentation import Random, Surroundings, telephone_band
-from .data.batches import BABBLE_TALKERS
-from .data.corpora import audio_files, read_corpora
-from .data.features import log_mels, power_spectra
-from .data.phonemes import Aligner
+from .data.corpora import read_corpora, read_surroundings
 from .data.scripts import Scripts
 from .data.shards import Description, Shards, StoredClip
 from .detector_training import scene_of, train_detector
 from .errors import TrainingError
 from .export.teacher_file import TEACHER_FILE, read_teacher, write_teacher
-from .models.phoneme_teacher import PhonemeTeacher
-from .models.teacher import Teacher, feature_width, pretrained_encoder
-from .phoneme_teacher_training import fit_aligner, train_phoneme_teacher
+from .models.teacher import Teacher, pretrained_encoder
 from .plots import plot_losses
 from .teacher_training import train_teacher
-from .timing import STEP
 
-FITTING_SECONDS = 1200
+BABBLE_TALKERS = 5
 TELEPHONE_SHARE = 0.15
 MOST_SCENES = 500
 
@@ -39,7 +31,7 @@ MOST_SCENES = 500
 class Material:
     def __init__(
         self,
-        config: Config,
+        config: StudioConfig,
         data: Path,
         work: Path,
         pack: Path | None,
@@ -69,18 +61,7 @@ class Material:
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        noises, rooms = (
-            [path for pattern in patterns for path in audio_files(self.data, pattern)]
-            for patterns in (self.config.data.noise, self.config.data.rooms)
-        )
-        return Surroundings(noises, rooms)
-
-    @cached_property
-    def clean_mels(self) -> list[Tensor]:
-        """For the parts that are fitted in one go."""
-        clips = labelling.sample(self.corpora, FITTING_SECONDS)
-        steps = (torch.from_numpy(clip[: len(clip) // STEP * STEP] / 2) for clip in clips)
-        return [log_mels(power_spectra(samples))[None] for samples in steps]
+        return read_surroundings(self.config.data, self.data)
 
     def label(self, hours: float) -> list[StoredClip]:
         """Gives all that is labelled, which another process may have taken further."""
@@ -102,9 +83,8 @@ class Material:
         samples = self.surroundings.corrupt(samples, rms(samples), talkers, random)
         return telephone_band(samples) if random.random() < TELEPHONE_SHARE else samples
 
-    def donor_clips(self, minutes: float = 0) -> list[StoredClip]:
-        minutes = minutes or self.config.teacher.donor_minutes
-        shards, seconds = self._guises("donors"), 60 * minutes
+    def _donor_clips(self) -> list[StoredClip]:
+        shards, seconds = self._guises("donors"), 60 * self.config.teacher.donor_minutes
         voices.record_donors(
             self.corpora, seconds, self.encode, self._corrupt, shards, self.config.seed, self.jobs
         )
@@ -149,28 +129,10 @@ class Material:
         if not self.teacher_path.exists():
             if not (labelled := self.label(config.data.first_hours)):
                 raise TrainingError("no clip is labelled, so there is nothing to learn from")
-            clips = self.donor_clips(), self._real_clips(), labelled
+            clips = self._donor_clips(), self._real_clips(), labelled
             teacher, history = train_teacher(config.teacher, *clips, config.seed, self.device)
             if teacher.detector:
                 history += self._train_detector(teacher, labelled)
             write_teacher(teacher, self.teacher_path)
             plot_losses(history, self.teacher_path.with_suffix(".png"))
         return read_teacher(self.teacher_path).to(self.device)
-
-    @cached_property
-    @torch.random.fork_rng()
-    def phoneme_teacher(self) -> PhonemeTeacher:
-        config, settings = self.config, self.config.phoneme_teacher
-        path = self.folder / f"phoneme-teacher-{digest_of(asdict(settings))[:12]}.pt"
-        if not path.exists():
-            torch.manual_seed(config.seed)
-            aligner = fit_aligner(self.label(config.data.first_hours))
-            teacher, donors = PhonemeTeacher(aligner), self.donor_clips(settings.donor_minutes)
-            train_phoneme_teacher(teacher.to(self.device), donors, settings.steps, config.seed)
-            save_checkpoint(
-                path, {"aligner": aligner.state_dict(), "network": teacher.state_dict()}
-            )
-        saved, aligner = load_checkpoint(path), Aligner(feature_width(config.teacher))
-        aligner.load_state_dict(saved["aligner"])
-        (teacher := PhonemeTeacher(aligner)).load_state_dict(saved["network"])
-        return teacher.to(self.device).eval().requires_grad_(False)

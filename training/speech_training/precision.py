@@ -2,8 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from typing import Any
 
 import torch
 
@@ -27,9 +28,15 @@ def _has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+@torch.compiler.assume_constant_result
 def uses_bfloat16(device: torch.device) -> bool:
     return _is_allowed.get() and _has_bfloat16(device)
 
 
 def quick_products(device: torch.device, is_wanted: bool = True) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, is_wanted and uses_bfloat16(device))
+
+
+def fused(function: Callable[..., Any], device: torch.device) -> Callable[..., Any]:
+    """On a GPU, small operations are bound by memory unless they are compiled together."""
+    return torch.compile(function, dynamic=False) if device.type == "cuda" else function

@@ -1,4 +1,4 @@
-"""Trains the teacher: first on features as they are, and then on snapped ones."""
+"""Trains a teacher, on features as they are or on snapped ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -13,12 +13,11 @@ from .data.augmentation import Random
 from .data.donors import DONORS
 from .data.shards import StoredClip
 from .losses.voice import speech_in, trait_losses, voice_loss
-from .models.neighbours import main_axes
 from .models.teacher import Teacher
 from .optimizer import Soap, find_gradients
 
 CROPS, CROP_STEPS = 12, 64
-RATE, SNAPPED_RATE, WARM_UP_STEPS = 3e-3, 7e-4, 30
+RATE, WARM_UP_STEPS = 3e-3, 30
 MOST_CLIPS_SURVEYED = 3000
 INPUT_NOISE, SNAPPED_NOISE = 0.45, 0.25
 TRAITS = 0.3
@@ -44,14 +43,11 @@ def _crop(clips: Sequence[StoredClip], teacher: Teacher, random: Random) -> tupl
     lengths = np.array([clip.steps for clip in clips])
     clip = clips[random.choice(len(clips), p=lengths / lengths.sum())]
     places = (random.integers(clip.steps) + np.arange(CROP_STEPS)) % clip.steps
-    features = _tensor(clip.arrays["features"][:, random.integers(2)], teacher)
+    heard = _tensor(clip.arrays["features"][places, random.integers(2)], teacher)
     frames = clip.arrays["frames"].reshape(clip.steps, -1)[places].reshape(-1, voice.SIZE)
     name = "" if clip.about.corpus else clip.about.speaker
     blend = np.array([name == donor.name for donor in DONORS])
-    heard, wanted = features[places], (_tensor(frames, teacher), _tensor(blend, teacher))
-    if teacher.settings.axes:
-        return heard, torch.zeros_like(heard[0]), *wanted
-    return teacher.standardized(heard), teacher.offset(features), *wanted
+    return heard, _tensor(frames, teacher), _tensor(blend, teacher)
 
 
 def _on_axes(clips: Sequence[StoredClip], teacher: Teacher) -> list[StoredClip]:
@@ -76,40 +72,19 @@ def _in_its_colour(wanted: Tensor, predicted: Tensor, is_real: Tensor) -> Tensor
     return torch.cat([moved, wanted[..., voice.ENVELOPE.stop :]], dim=2)
 
 
-def _find_silence(teacher: Teacher, donors: Sequence[StoredClip]) -> None:
-    pauses = []
-    for clip in donors:
-        features, frames = (_tensor(clip.arrays[key], teacher) for key in ("features", "frames"))
-        heard = features[:, 0] if teacher.settings.axes else teacher.centred(features[:, 0])
-        pauses.append(heard[speech_in(frames[None])[0, ::2, 0] == 0])
-    teacher.silence.copy_(torch.cat(pauses).mean(dim=0))
-
-
-def _find_canonical_frames(teacher: Teacher, clips: Sequence[StoredClip]) -> None:
-    if not (teacher.codebook or teacher.settings.pool):
-        return
-    rows = torch.cat([teacher.centred(_tensor(c.arrays["features"], teacher)) for c in clips])
-    if teacher.settings.pool:
-        teacher.snap.fill(rows)
-    if teacher.codebook:
-        teacher.projection.copy_(main_axes(rows, teacher.settings.bottleneck))
-        teacher.codebook.cluster(teacher.content(rows))
-
-
 def _fit(
     teacher: Teacher,
     sources: Sequence[Sequence[StoredClip]],
-    hear: Callable[[Tensor, Tensor], Tensor],
-    count: int,
-    rate: float,
+    hear: Callable[[Tensor], Tensor],
     random: Random,
 ) -> Iterator[dict[str, float]]:
-    """Each step has a crop from each source. `hear` is given their features and offsets."""
-    optimizer = Soap([{"params": list(teacher.parameters()), "lr": rate}], weight_decay=0.1)
+    """Each step has a crop from each source. `hear` is given their features."""
+    count = teacher.settings.steps
+    optimizer = Soap([{"params": list(teacher.parameters()), "lr": RATE}], weight_decay=0.1)
     for step in steps("teacher", count):
         crops = [_crop(clips, teacher, random) for clips in sources]
-        features, offsets, wanted, blend = map(torch.stack, zip(*crops, strict=True))
-        predicted = teacher.frames(teacher.trunk(hear(features, offsets[:, None])), blend)
+        features, wanted, blend = map(torch.stack, zip(*crops, strict=True))
+        predicted = teacher.frames(teacher.trunk(hear(features)), blend)
         wanted = _in_its_colour(wanted, predicted, 1 - blend.sum(dim=1))
         losses = {"voice": voice_loss(predicted, wanted)}
         losses["traits"] = TRAITS * trait_losses(predicted, wanted)["traits"]
@@ -129,24 +104,21 @@ def train_teacher(
     torch.manual_seed(seed)
     random, teacher = np.random.default_rng(seed), Teacher(settings).to(device)
     others = _speaker_offsets(teacher, labelled[:MOST_CLIPS_SURVEYED])
-    if settings.axes:
-        _find_canonical_frames(teacher, labelled[:MOST_CLIPS_SURVEYED])
+    if settings.pool:
+        surveyed = (_tensor(c.arrays["features"], teacher) for c in labelled[:MOST_CLIPS_SURVEYED])
+        teacher.snap.fill(torch.cat(list(map(teacher.centred, surveyed))))
         donors, real = _on_axes(donors, teacher), _on_axes(real, teacher)
     real_crops = round(CROPS * settings.real_share) if real else 0
     sources = [real] * real_crops + [donors] * (CROPS - real_crops)
 
-    def as_another_speaker(features: Tensor, _: Tensor) -> Tensor:
-        moved = features + others[random.integers(len(others), size=CROPS), None]
+    def hear(features: Tensor) -> Tensor:
+        if settings.pool:
+            return features + SNAPPED_NOISE * torch.randn_like(features)
+        # As another speaker's.
+        moved = (
+            teacher.standardized(features) + others[random.integers(len(others), size=CROPS), None]
+        )
         return moved + INPUT_NOISE * torch.randn_like(moved)
 
-    def snapped(features: Tensor, offsets: Tensor) -> Tensor:
-        heard = features if settings.axes else teacher.snap(features - offsets)
-        return heard + SNAPPED_NOISE * torch.randn_like(heard)
-
-    first = snapped if settings.axes else as_another_speaker
-    history = list(_fit(teacher, sources, first, settings.steps, RATE, random))
-    if not settings.axes:
-        _find_canonical_frames(teacher, labelled[:MOST_CLIPS_SURVEYED])
-    history += _fit(teacher, sources, snapped, settings.snapped_steps, SNAPPED_RATE, random)
-    _find_silence(teacher, donors)
+    history = list(_fit(teacher, sources, hear, random))
     return teacher.eval().requires_grad_(False), history

@@ -4,7 +4,6 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from speech_eval import gstreamer
@@ -13,18 +12,12 @@ from speech_eval.audio import read_mono
 from speech_training.__main__ import main
 from speech_training.checkpoints import load_checkpoint
 from speech_training.data.features import log_mels, power_spectra
-from speech_training.losses.objective import LOSSES
 
 ROOT = Path(__file__).parents[2]
 SHIPPED, SHIPPED_GAN, SHIPPED_STUDIO = (ROOT / "models" / kind for kind in ("vae", "gan", "studio"))
-SHIPPED_TEACHER = ROOT / "training/teacher.safetensors"
+SHIPPED_TEACHER = ROOT / "training/studio-teacher.safetensors"
 TINY, CONFIGS = Path(__file__).with_name("tiny.toml"), ROOT / "training/configs"
 BLEND = torch.tensor([[0.6, 0.4]])
-EVERY_LOSS = (
-    '[{ name = "all", steps = 3, crops = 1, whole_clips = true, losses = {'
-    + ", ".join(f"{name} = 1" for name in LOSSES)
-    + "} }]"
-)
 LIBRIVOX = Path("/usr/share/pocketsphinx/test/data/librivox")
 ONNX_RUNTIME = next(Path(find_spec("onnxruntime").origin).parent.glob("capi/libonnxruntime.so.1*"))
 
@@ -40,19 +33,18 @@ def history_of(run):
     return load_checkpoint(run / "checkpoint.pt")["history"]
 
 
-def assert_every_loss_was_used(history):
-    terms = {term.split()[-1]: value for losses in history for term, value in losses.items()}
-    assert terms.keys() >= LOSSES.keys() and np.isfinite(list(terms.values())).all()
-
-
 def with_labels_of(work, folder):
-    """A work folder with labels and a teacher, and no run."""
+    """A work folder with labels, and no run."""
     return shutil.copytree(work, folder / "work", ignore=shutil.ignore_patterns(TINY.stem))
 
 
 def mels_of(samples):
     whole_steps = samples[: len(samples) // 320 * 320]
     return log_mels(power_spectra(torch.from_numpy(whole_steps)))[None]
+
+
+def frames_of(student, samples):
+    return student.eval()(mels_of(samples), BLEND, "gender")[0].detach()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from conftest import BLEND, mels_of, train, with_labels_of
+from conftest import frames_of, train, with_labels_of
 
 from speech_training.config import ClassNormSettings, Norms
 from speech_training.export.live_pack import read_student
@@ -80,9 +80,9 @@ def test_a_pack_has_it_and_training_goes_on_without_it(data, work, tmp_path, spe
     )
     plain, normed = (read_student(one / "tiny/pack").eval() for one in (work, copy))
     assert plain.norms == Norms() and getattr(normed.norms, name).classes == (2, 8)
-    before, after = (one(mels_of(speech), BLEND, "").spoken.detach() for one in (plain, normed))
+    before, after = (frames_of(one, speech) for one in (plain, normed))
     assert after.isfinite().all() and not torch.allclose(before, after, atol=1e-2)
 
     train(data, tmp_path / "again", "--from-pack", copy / "tiny/pack", "--only", "pack")
     again = read_student(tmp_path / "again/tiny/pack").eval()
-    torch.testing.assert_close(again(mels_of(speech), BLEND, "").spoken, before, atol=1e-4, rtol=0)
+    torch.testing.assert_close(frames_of(again, speech), before, atol=1e-4, rtol=0)

@@ -51,7 +51,14 @@ def test_without_its_register_neurons_no_step_of_whisper_is_huge(speech):
 
     def largest(registers):
         encoder = whisper.WhisperFeatures("openai/whisper-base", 4, CPU, registers).encoder
-        sizes = whisper.encode(encoder, levels, levels.max() - whisper.RANGE, 4).norm(dim=2)
+        seen = []
+
+        def through(layer, frames):
+            seen.append(whisper.through_layer(layer, frames))
+            return seen[-1]
+
+        whisper.layers_of(encoder, levels, levels.max() - whisper.RANGE, [4], through)
+        sizes = seen[-1].norm(dim=2)
         return sizes.max() / sizes.median()
 
     assert largest(False) < 4 < 10 < largest(True)

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-import torch
-from conftest import history_of, train, with_labels_of
 
 from speech_training.data.phonemes import (
     PARTS,
     PHONEMES,
     STATES,
-    Aligner,
+    aligned,
     best_path,
     has_phonemes,
     states_of,
@@ -35,22 +33,10 @@ def test_a_path_may_skip_pauses_and_second_states_but_no_phoneme():
     assert set(states[best_path(silence, states)]) >= {2, 4, 6}
 
 
-def test_a_row_tells_how_long_its_phoneme_is_and_how_far_it_has_come():
-    aligner, (_, m, _, i, _, _) = Aligner(STATES), states_of("me")[:, 0]
-    aligner.scores.weight.copy_(100 * torch.eye(STATES))
-    heard = [0, 0, m, *[i] * 3, *[i + 1] * 2, 0]
-    rows = aligner.rows(np.eye(STATES)[heard], "me")
-    assert list(rows[:, 0]) == heard and not rows[[0, 1, -1]].any()
-    assert list(rows[2:-1, 3]) == [1, 5, 5, 5, 5, 5]
-    assert list(rows[2:-1, 1] % PARTS) == [2, 0, 1, 2, 3, 4]
-
-
-def test_a_pack_learns_the_phoneme_teachers_answers(data, work, tmp_path):
-    losses = "{ voice = 1, features = 1, hidden = 1 }"
-    stage = f'name = "p", steps = 40, crops = 3, rate = 3, phonemes = true, losses = {losses}'
-    copy, teacher = with_labels_of(work, tmp_path), "{ donor_minutes = 0.1, steps = 30 }"
-    options = "--from-pack", work / "tiny/pack"
-    train(data, copy, *options, stages=f"[{{ {stage} }}]", phoneme_teacher=teacher)
-    assert len(list(copy.rglob("phoneme-teacher-*"))) == 1
-    voice = [losses["voice"] for losses in history_of(copy / "tiny")]
-    assert np.mean(voice[-10:]) < 0.95 * np.mean(voice[:10])
+def test_a_row_tells_how_far_its_phoneme_has_come_and_what_follows():
+    _, m, _, i, _, _ = states_of("me")[:, 0]
+    heard = [0, 0, m, *[i] * 3, *[i + 1] * 3, 0]
+    states, sounds, following, _, ends = aligned(100 * np.eye(STATES)[heard], states_of("me")).T
+    assert list(states) == heard and list(sounds // PARTS) == list(states // 2)
+    assert list(sounds % PARTS) == [0, 0, 1, 0, 0, 1, 1, 2, 2, 0]
+    assert list(following) == [0, 0, i // 2, *[0] * 7] and list(ends) == [0, 0, 0, *[1] * 6, 0]

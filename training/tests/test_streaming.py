@@ -2,14 +2,13 @@
 
 import os
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import onnxruntime
 import pytest
 from conftest import BLEND, ONNX_RUNTIME, ROOT, SHIPPED, SHIPPED_GAN, mels_of
 
-from speech_training.config import ClassNormSettings, Norms, Rendering
+from speech_training.config import ClassNormSettings, Code, Norms, Rendering
 from speech_training.data import voice_frames
 from speech_training.data.features import BANDS
 from speech_training.export.live_pack import read_student, write_live_pack, write_step
@@ -18,7 +17,7 @@ from speech_training.export.onnx_writer import NEXT, Writer
 
 def in_training(pack, samples):
     student, mels = read_student(pack).eval().requires_grad_(False), mels_of(samples)
-    frames = student(mels, BLEND, "gender").spoken
+    frames = student(mels, BLEND, "gender")[0]
     return student, (BLEND @ student.donor_codes).numpy(), mels[0].numpy(), frames[0].numpy()
 
 
@@ -36,12 +35,11 @@ def samples(speech):
     return np.concatenate([speech[:48_000], np.zeros(3200, "f"), 20 * speech[48_000:64_000]])
 
 
-@pytest.mark.parametrize("temperature", [0, 0.1])
+@pytest.mark.parametrize("code", [Code(), Code(0.5, 2, 1)])
 @pytest.mark.parametrize("backend", ["builtin", "onnxruntime"])
-def test_rust_gives_the_same_features_and_frames(work, samples, backend, temperature, tmp_path):
+def test_rust_gives_the_same_features_and_frames(work, samples, backend, code, tmp_path):
     student = read_student(work / "tiny/pack")
-    student.shape = replace(student.shape, temperature=temperature)
-    student.codebook.temperature = temperature
+    student.code = code
     write_live_pack(student, Rendering(), tmp_path, [], {})
     # The tiny pack's matrices are too small to be rounded, so nothing excuses a difference.
     *_, mels, frames = in_training(tmp_path, samples)

@@ -3,14 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from conftest import (
-    CONFIGS,
-    EVERY_LOSS,
-    SHIPPED_STUDIO,
-    assert_every_loss_was_used,
-    history_of,
-    train,
-)
+from conftest import CONFIGS, SHIPPED_STUDIO, history_of, train
 
 from speech_training.data.alignment import ANY_LENGTH, align, is_speech
 from speech_training.export.manifest import manifest_of, read_graph
@@ -71,9 +64,3 @@ def test_the_shipped_pack_trains_on_with_no_teacher(data, run, tmp_path):
     assert history_of(later)[0]["priors"] < 0.9 * history_of(run)[-1]["priors"]
     before, after = (translator_of(pack).exit.weight for pack in (SHIPPED_STUDIO, later / "pack"))
     assert 0 < torch.dist(before, after) < 0.05 * before.norm()
-
-
-def test_every_loss_trains_a_studio_pack(data, run, tmp_path):
-    work = shutil.copytree(run.parent, tmp_path / "work", ignore=shutil.ignore_patterns(run.name))
-    history = history_of(train_studio(data, work, stages=EVERY_LOSS))
-    assert_every_loss_was_used(history)

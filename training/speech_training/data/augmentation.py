@@ -1,20 +1,15 @@
-"""What is done to the student's input, and never to its target, so that it learns to ignore it."""
+"""Noises and rooms, and what they and a lossy line do to one clip."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy import signal
 from speech_eval.audio import read_mono, rms
-from torch import Tensor
 
-from ..timing import FRAME, RATE, STEP, WINDOW
-from .features import power_spectra
+from ..timing import RATE, STEP
 
-BINS = WINDOW // 2 + 1
 LONGEST_ROOM = int(0.7 * RATE)
-ENVELOPE_QUEFRENCIES = 30
 
 Random = np.random.Generator
 
@@ -39,6 +34,8 @@ class Surroundings:
         elif kind < 0.5:
             noise = _notes(length, random) + 10 ** -random.uniform(2, 5) * noise
         elif kind < 0.6:
+            noise = _laughter(length, random) + 10 ** -random.uniform(2, 4) * noise
+        elif kind < 0.68:
             noise *= _knocks(length, random)
             noise = signal.lfilter([1], [1, -random.uniform(-0.5, 0.95)], noise)
         else:
@@ -50,7 +47,7 @@ class Surroundings:
                 noise = noise / rms(noise) + random.uniform(0, 5) * hum
         return noise / rms(noise)
 
-    def _room(self, random: Random) -> np.ndarray:
+    def room(self, random: Random) -> np.ndarray:
         if self.rooms and random.random() < 0.5:
             room = self.rooms[random.integers(len(self.rooms))]
             tail = room * np.sign(room[0])
@@ -68,7 +65,7 @@ class Surroundings:
     ) -> np.ndarray:
         """`level` is the whole clip's RMS, and babble is made of `talkers`."""
         if random.random() < 0.25:
-            samples = signal.fftconvolve(samples, self._room(random))[: len(samples)]
+            samples = signal.fftconvolve(samples, self.room(random))[: len(samples)]
         if (kind := random.random()) < 0.35:
             gain = level * 10 ** (-random.uniform(4, 30) / 20)
             samples = samples + gain * self.noise(len(samples), random)
@@ -97,7 +94,7 @@ def _excerpt(recording: np.ndarray, length: int, random: Random) -> np.ndarray:
 
 
 def _mu_law(samples: np.ndarray) -> np.ndarray:
-    """G.711's rounding. Its band is one of `another_microphone`'s."""
+    """G.711's rounding."""
     levels = np.round(np.log1p(255 * np.abs(samples)) / np.log(256) * 127)
     return np.sign(samples) * np.expm1(levels / 127 * np.log(256)) / 255
 
@@ -118,53 +115,31 @@ def _notes(length: int, random: Random) -> np.ndarray:
     return sound
 
 
+def _laughter(length: int, random: Random) -> np.ndarray:
+    """Bouts of short, breathy calls on one open vowel, each a little lower than the last."""
+    sound, start, breathiness = np.zeros(length), 0, 10 ** -random.uniform(0, 1.3)
+    usual_hertz, period = (
+        np.exp(random.uniform(np.log(140), np.log(550))),
+        random.uniform(0.13, 0.27),
+    )
+    while start < length:
+        hertz, gain = usual_hertz * random.uniform(0.85, 1.4), 1.0
+        for _ in range(random.integers(4, 14)):
+            parts = np.linspace(0, 1, round(period * random.uniform(0.9, 1.1) * RATE))
+            swell = np.sin(np.pi * (parts / random.uniform(0.35, 0.75)).clip(max=1) ** 0.6)
+            pulses = signal.sawtooth(2 * np.pi * np.cumsum(hertz * (0.8 + 0.2 * swell)) / RATE)
+            call = swell**2 * pulses + breathiness * (0.4 + swell) * random.normal(size=len(parts))
+            sound[start : start + len(call)] += gain * call[: max(0, length - start)]
+            start += len(call)
+            hertz, gain = hertz * random.uniform(0.91, 1.03), gain * random.uniform(0.75, 1.1)
+        start += round(random.uniform(0.1, 0.7) * RATE)
+    for formant in random.uniform([500, 1050, 2300, 3400], [1050, 1900, 3100, 4500]):
+        pole = np.exp((2j * formant - random.uniform(90, 260)) * np.pi / RATE)
+        sound = signal.lfilter([1], np.poly([pole, pole.conjugate()]), sound)
+    return sound / rms(sound)
+
+
 def _knocks(length: int, random: Random) -> np.ndarray:
     """The loudness of typing and tapping."""
     onsets = (random.random(length) < random.uniform(2, 12) / RATE) * random.random(length)
     return signal.lfilter([1], [1, -np.exp(-1 / random.uniform(20, 300))], onsets) + 1e-3
-
-
-def _stretched(spectra: Tensor, places: np.ndarray) -> Tensor:
-    # What lies past the top is mirrored back.
-    places = np.abs((places + BINS - 1) % (2 * (BINS - 1)) - (BINS - 1))
-    below = np.minimum(places.astype(int), BINS - 2)
-    return spectra[:, below].lerp(spectra[:, below + 1], torch.from_numpy(places - below).float())
-
-
-def another_speaker(power: Tensor, sex: str, random: Random) -> Tensor:
-    """Moves formants and pitch apart from each other, mostly toward the other sex."""
-    if random.random() < 0.25:
-        return power
-    toward = {"F": -1, "M": 1}.get(sex, 0) * random.uniform(0, 1)
-    formant_scale = np.exp(0.16 * toward + random.normal(0, 0.06))
-    bins = np.arange(BINS)
-    bends = np.interp(bins, [0, 12, 35, 70, BINS], np.exp(random.normal(0, 0.025, 5)))
-    log_power = (power + 1e-12).log()
-    if random.random() < 0.4:
-        return _stretched(log_power, bins * bends / formant_scale).exp()
-    cepstra = torch.fft.irfft(log_power)
-    cepstra[:, ENVELOPE_QUEFRENCIES : 1 - ENVELOPE_QUEFRENCIES] = 0
-    envelope = torch.fft.rfft(cepstra).real
-    pitch_scale = np.exp(0.5 * toward + random.normal(0, 0.15))
-    harmonics = _stretched(log_power - envelope, bins / pitch_scale)
-    if random.random() < 0.06:
-        # A whisper has noise in place of harmonics, and little under 500 Hz.
-        breath = power_spectra(torch.from_numpy(random.normal(size=len(power) * FRAME)).float())
-        harmonics = (breath / breath.mean()).log() - torch.from_numpy(
-            (18 - bins).clip(0) / 3
-        ).float()
-    return (_stretched(envelope, bins * bends / formant_scale) + harmonics).exp()
-
-
-def another_microphone(power: Tensor, random: Random) -> Tensor:
-    hertz = np.linspace(0, RATE / 2, BINS)
-    knots = [0, 150, 400, 900, 1800, 3200, 5200, 8000]
-    decibels = np.interp(
-        hertz, knots, random.normal(0, 3, 8) + random.normal(0, 0.8) * np.arange(8)
-    )
-    if random.random() < 0.18:
-        top = random.choice([3400, 3700, 3700, random.uniform(4000, 7500)])
-        decibels -= np.clip((hertz - top) / 4, 0, 90)
-        if random.random() < 0.5:
-            decibels -= np.clip((300 - hertz) / 8, 0, 40)
-    return power * torch.from_numpy(10 ** (decibels / 10)).float()

@@ -8,7 +8,7 @@ from .shards import Description
 
 ATTRIBUTES = ("speaker", "gender", "accent")
 # A class with fewer clips would be told by its words.
-FEWEST_CLIPS = 2
+FEWEST_CLIPS = 10
 
 
 def label_of(about: Description, attribute: str) -> str:

@@ -12,9 +12,10 @@ from speech_eval.corpus import AUDIO_SUFFIXES, COLUMNS, SEXES
 from speech_eval.splits import SCORED_LANGUAGES, split_of
 from speech_eval.tables import MissingColumns, read_table, read_text, tidy
 
-from ..config import Corpus
+from ..config import Corpus, Data
 from ..errors import TrainingError
 from . import held_out
+from .augmentation import Surroundings
 from .shards import Description
 
 LIBRISPEECH_NAME = re.compile(r"(\d+)-\d+-\d{4}")
@@ -47,6 +48,14 @@ def audio_files(folder: Path, pattern: str = "**/*") -> list[Path]:
     if not (files := sorted(filter(_is_audio, folder.glob(pattern)))):
         raise TrainingError(f"{folder / pattern} has no audio ({', '.join(AUDIO_SUFFIXES)})")
     return files
+
+
+def read_surroundings(settings: Data, data: Path) -> Surroundings:
+    noises, rooms = (
+        [path for pattern in patterns for path in audio_files(data, pattern)]
+        for patterns in (settings.noise, settings.rooms)
+    )
+    return Surroundings(noises, rooms)
 
 
 def _librispeech_speakers(folder: Path) -> dict[str, tuple[str, str]]:

@@ -20,25 +20,32 @@ OFFSET, SCALE = 5.5, 4.0
 
 
 @functools.cache
-def mel_filters() -> Tensor:
-    return torch.from_numpy(librosa.filters.mel(sr=RATE, n_fft=WINDOW, n_mels=BANDS)).T
+def mel_filters(device: torch.device | str = "cpu") -> Tensor:
+    return torch.from_numpy(librosa.filters.mel(sr=RATE, n_fft=WINDOW, n_mels=BANDS)).T.to(device)
+
+
+def power_of(windows: Tensor) -> Tensor:
+    spectra = torch.fft.rfft(windows * torch.hann_window(WINDOW, device=windows.device))
+    return spectra.real.square() + spectra.imag.square()
 
 
 def power_spectra(samples: Tensor) -> Tensor:
     """Frame `n` ends with sample `160 (n + 1)`."""
-    windows = functional.pad(samples, (WINDOW - FRAME, 0)).unfold(-1, WINDOW, FRAME)
-    spectra = torch.fft.rfft(windows * torch.hann_window(WINDOW))
-    return spectra.real.square() + spectra.imag.square()
+    return power_of(functional.pad(samples, (WINDOW - FRAME, 0)).unfold(-1, WINDOW, FRAME))
+
+
+def band_levels(power: Tensor) -> Tensor:
+    return (power @ mel_filters(power.device) + 1e-20).log10()
 
 
 def levels(power: Tensor) -> Tensor:
-    return ((power @ mel_filters()).sum(dim=-1) + 1e-20).log10()
+    return ((power @ mel_filters(power.device)).sum(dim=-1) + 1e-20).log10()
 
 
-def log_mels(power: Tensor, first_peak: float = FIRST_PEAK) -> Tensor:
-    """`power` is one signal's spectra; `first_peak` stands for what came before them."""
-    fallen = PEAK_FALL * torch.arange(1, len(power) + 1, dtype=torch.float64)
-    heard = levels(power).clamp(max=HIGHEST_PEAK)
-    peaks = (heard + fallen).cummax(dim=0).values.clamp(min=first_peak) - fallen
-    relative = (power @ mel_filters() + 1e-20).log10() - peaks.clamp(min=LOWEST_PEAK)[:, None]
-    return ((relative.clamp(min=-RANGE) + OFFSET) / SCALE).float()
+def log_mels(power: Tensor, first_peak: Tensor | float = FIRST_PEAK) -> Tensor:
+    """`first_peak` stands for what came before the spectra."""
+    frames = torch.arange(1, power.shape[-2] + 1, dtype=torch.float64, device=power.device)
+    fallen, heard = PEAK_FALL * frames, levels(power).clamp(max=HIGHEST_PEAK)
+    peaks = (heard + fallen).cummax(dim=-1).values.clamp(min=first_peak) - fallen
+    relative = band_levels(power) - peaks.clamp(min=LOWEST_PEAK).float()[..., None]
+    return (relative.clamp(min=-RANGE) + OFFSET) / SCALE

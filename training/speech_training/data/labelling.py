@@ -1,6 +1,5 @@
 """Stores each training clip beside the teacher's encoder's features of it."""
 
-import contextlib
 import fcntl
 import sys
 from collections import Counter
@@ -44,17 +43,26 @@ def seconds_in(clips: Sequence[StoredClip]) -> float:
     return sum(clip.steps for clip in clips) / STEPS_A_SECOND
 
 
-def sample(corpora: Corpora, seconds: float) -> Iterator[np.ndarray]:
-    """The first of each corpus's speech, by its share. It needs no labels."""
+def _read(clip: Clip) -> tuple[Description, np.ndarray] | None:
+    """A clip that was cut has lost some of its text."""
+    try:
+        samples = speech_of(clip.path)
+    except EvaluationError as error:
+        print(f"Skipped: {error}", file=sys.stderr)
+        return None
+    is_cut = len(samples) == LONGEST_SECONDS * RATE
+    return replace(clip.about, text="") if is_cut else clip.about, samples
+
+
+def sample(corpora: Corpora, seconds: float) -> Iterator[tuple[Description, np.ndarray]]:
+    """The first of each corpus's speech, by its share."""
     shares = sum(corpus.share for corpus in corpora)
     for corpus, clips in corpora.items():
-        missing = seconds * corpus.share / shares
-        for clip in clips:
-            # Labelling names the clips that it skips.
-            with contextlib.suppress(EvaluationError):
-                yield (samples := speech_of(clip.path))
-                if (missing := missing - len(samples) / RATE) <= 0:
-                    break
+        missing = min(seconds * corpus.share / shares, 3600 * corpus.hours)
+        for about, samples in filter(None, map(_read, clips)):
+            yield about, samples
+            if (missing := missing - len(samples) / RATE) <= 0:
+                break
 
 
 def unstored(corpora: Corpora, shards: Shards) -> Iterator[tuple[Description, np.ndarray]]:
@@ -71,14 +79,8 @@ def unstored(corpora: Corpora, shards: Shards) -> Iterator[tuple[Description, np
         corpus = min(left, key=lambda corpus: steps[corpus.folder] / corpus.share)
         if not (clip := next(left[corpus], None)):
             del left[corpus]
-            continue
-        try:
-            samples = speech_of(clip.path)
-        except EvaluationError as error:
-            print(f"Skipped: {error}", file=sys.stderr)
-            continue
-        is_cut = len(samples) == LONGEST_SECONDS * RATE
-        yield replace(clip.about, text="") if is_cut else clip.about, samples
+        elif read := _read(clip):
+            yield read
 
 
 def label(corpora: Corpora, seconds: float, encode: Encode, shards: Shards) -> None:

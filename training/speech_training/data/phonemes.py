@@ -1,22 +1,18 @@
 """An English text's phonemes, and the step at which each is said.
 
 Each phoneme has two states, and is heard in the first for at least a step. A pause may follow any
-word. The states are Gaussians with one covariance, fitted by Viterbi training from a flat start.
+word.
 """
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from ..timing import STEP
 from .donors import LANGUAGE
-from .shards import Description, StoredClip
+from .shards import Description
 
 # eSpeak NG's for American English, after the pause. Those of two letters come first.
 PHONEMES = (
@@ -26,15 +22,11 @@ PHONEMES = (
 STRESSES = ("", "ˈ", "ˌ")  # noqa: RUF001
 SYMBOL = re.compile(f"({'|'.join(STRESSES[::-1])})({'|'.join(PHONEMES[1:])})")
 STATES = 2 * len(PHONEMES)
-PARTS, LONGEST_STEPS = 5, 12
-# A step's row: its state, its phoneme and the part of that, the stress, the phoneme's length, and
-# whether it ends a word.
-ROW_SIZES = (STATES, PARTS * len(PHONEMES), len(STRESSES), LONGEST_STEPS + 1, 2)
-ROUNDS = 9
-# Neighbouring steps are far from independent.
-EVIDENCE = 0.5
+PARTS = 3
+# A step's row: its phoneme and the part of that, the next phoneme, the stress, and whether the
+# phoneme ends a word. A pause's is all zeros.
+ROW_SIZES = (PARTS * len(PHONEMES), len(PHONEMES), len(STRESSES), 2)
 PAUSE_COST = 3.0
-RIDGE = 0.01
 
 
 def has_phonemes(about: Description) -> bool:
@@ -64,7 +56,7 @@ def states_of(text: str) -> np.ndarray:
     return np.array(states)
 
 
-@numba.njit
+@numba.njit(nogil=True)
 def best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Each step's place among `states`. It may skip a pause, and a phoneme's second state."""
     count = len(states)
@@ -87,58 +79,18 @@ def best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
     return path
 
 
-def _flat_start(clip: StoredClip) -> np.ndarray:
-    """The phonemes share the loud steps evenly."""
-    samples = np.pad(clip.arrays["samples"], (0, STEP))[: clip.steps * STEP].astype(np.float32)
-    power = np.square(samples).reshape(-1, STEP).mean(axis=1)
+def flat_start(power: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """Each step's state, if the phonemes share the loud steps evenly."""
     is_loud = np.convolve(power, np.ones(5), "same") > power.max() / 200
-    states = states_of(clip.about.text)[:, 0]
     spoken, counts = np.append(states[states > 0], 0), is_loud.cumsum()
     return spoken[counts * (len(spoken) - 1) // (counts[-1] + 1)] * is_loud
 
 
-def _centred(features: np.ndarray) -> Tensor:
-    rows = torch.tensor(features).float()
-    return rows - rows.mean(dim=0)
-
-
-class Aligner(nn.Module):
-    """It reads a pretrained encoder's features, and stays on the processor."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.scores = nn.Linear(size, STATES).requires_grad_(False)
-
-    def _path(self, centred: Tensor, text: str) -> np.ndarray:
-        states = states_of(text)
-        return states[best_path(EVIDENCE * self.scores(centred).numpy(), states[:, 0].copy())]
-
-    def fit(self, clips: Sequence[StoredClip]) -> None:
-        heard = [(_centred(clip.arrays["features"]), clip.about.text) for clip in clips]
-        rows, paths = torch.cat([one[0] for one in heard]), list(map(_flat_start, clips))
-        products = rows.T @ rows
-        for _ in range(ROUNDS):
-            states = torch.from_numpy(np.concatenate(paths))
-            counts = states.bincount(minlength=STATES)[:, None]
-            means = rows.new_zeros(STATES, rows.shape[1]).index_add(0, states, rows) / (counts + 3)
-            within = (products - (counts * means).T @ means) / len(rows)
-            within.diagonal().add_(RIDGE * within.diagonal().mean())
-            weight = torch.linalg.solve(within, means.T).T
-            self.scores.weight.copy_(weight)
-            self.scores.bias.copy_(-(weight * means).sum(dim=1) / 2)
-            paths = [self._path(*one)[:, 0] for one in heard]
-
-    def rows(self, features: np.ndarray, text: str) -> np.ndarray:
-        """One for each step, as `ROW_SIZES` has them. A pause's is all zeros."""
-        states, tokens, stresses, ends = self._path(_centred(features), text).T
-        starts = np.searchsorted(tokens, tokens)
-        lengths = np.searchsorted(tokens, tokens, "right") - starts
-        parts = (2 * (np.arange(len(tokens)) - starts) + 1) * PARTS // (2 * lengths)
-        columns = (
-            states,
-            states // 2 * PARTS + parts,
-            stresses,
-            lengths.clip(max=LONGEST_STEPS),
-            ends,
-        )
-        return np.stack(columns, axis=1) * (states > 0)[:, None]
+def aligned(scores: np.ndarray, script: np.ndarray) -> np.ndarray:
+    """Each step's state, and then its row. `script` is from `states_of`."""
+    states, tokens, stresses, ends = script[best_path(scores, script[:, 0].copy())].T
+    starts, stops = np.searchsorted(tokens, tokens), np.searchsorted(tokens, tokens, "right")
+    parts = (2 * (np.arange(len(tokens)) - starts) + 1) * PARTS // (2 * (stops - starts))
+    following = np.append(states, 0)[stops] // 2
+    columns = states, states // 2 * PARTS + parts, following, stresses, ends
+    return np.stack(columns, axis=1) * (states > 0)[:, None]

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..config import Corpus
-from ..errors import TrainingError
-from .augmentation import Random
 from .shards import Description, StoredClip
 
 
@@ -32,13 +30,3 @@ def balanced_chances(clips: Sequence[StoredClip], corpora: Sequence[Corpus]) -> 
         if (is_own := folders == corpus.folder).any():
             weights[is_own] *= corpus.share / weights[is_own].sum()
     return weights / weights.sum()
-
-
-class Pool:
-    def __init__(self, clips: Sequence[StoredClip], chances: np.ndarray, what: str) -> None:
-        if not clips:
-            raise TrainingError(f"the corpora have no {what}")
-        self.clips, self.bounds = clips, np.cumsum(chances)
-
-    def draw(self, random: Random) -> StoredClip:
-        return self.clips[int(np.searchsorted(self.bounds, random.random() * self.bounds[-1]))]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from speech_eval.cache import write_whole
 
-from ..timing import STEPS_A_SECOND
+from ..timing import STEP, STEPS_A_SECOND
 
 SHARD_SECONDS = 300
 
@@ -35,7 +35,9 @@ class StoredClip:
 
     @property
     def steps(self) -> int:
-        return len(self.arrays["features"])
+        if "features" in self.arrays:
+            return len(self.arrays["features"])
+        return len(self.arrays["samples"]) // STEP
 
 
 class Shards:

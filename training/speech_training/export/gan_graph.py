@@ -47,7 +47,7 @@ def write_step(op: Writer, student: GanStudent) -> None:
     choice = op.input("attribute", 1, len(ATTRIBUTES))
     changes = [perceptron(op, student.erasers[name], step.normed) for name in ATTRIBUTES]
     change = op("MatMul", choice, op("Concat", *changes, axis=0))
-    content = step.snapped(op("Add", step.content, change))
+    content = step.content(op("Add", step.normed, change))
     hidden = step.decode(content)
     plain = op("Reshape", op.linear(student.decoder.exit, hidden), [2, voice.SIZE])
     given = op("Concat", content, hidden, step.code, axis=1)

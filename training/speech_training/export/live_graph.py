@@ -1,23 +1,19 @@
 """One 20 ms step of the student as an ONNX graph, with all that it remembers as explicit state."""
 
+from collections.abc import Sequence
+
 from torch import nn
 
 from ..data import voice_frames
 from ..data.donors import DONORS
 from ..data.features import BANDS
+from ..data.phonemes import ROW_SIZES
 from ..models.class_norm import LEAST_SHARE, ClassNorm
-from ..models.codebook import Codebook
+from ..models.content_code import LANGUAGE_GAIN, LANGUAGE_STEPS
+from ..models.encoder import CONTEXT_STEPS, ContentEncoder, EncoderLayer
 from ..models.layers import ConvNext, Perceptron, TimeFilter
-from ..models.prediction import CODE_SIZE
-from ..models.student import (
-    CONTEXT_STEPS,
-    NORM_EPSILON,
-    ContentEncoder,
-    Decoder,
-    EncoderLayer,
-    RunningInstanceNorm,
-    Student,
-)
+from ..models.running_norm import NORM_EPSILON, RunningInstanceNorm
+from ..models.student import CODE_SIZE, Decoder, Student
 from ..models.usage_norm import MOST_HANDICAP, UsageNorm
 from .onnx_writer import Writer
 
@@ -95,18 +91,16 @@ def _encoder(op: Writer, encoder: ContentEncoder, mels: str) -> str:
     return layer_norm(op, encoder.norm, row)
 
 
-def _instance_norm(op: Writer, norm: RunningInstanceNorm | None, row: str, rate: str | None) -> str:
-    if norm is None or rate is None:
-        return row
+def _running_mean(op: Writer, value: str, rate: str, width: int) -> str:
+    state = op.state(1, width)
+    op.speaker_states.add(state)
+    return op.keep(state, op("Add", state, op("Mul", rate, op("Sub", value, state))))
 
-    def running_mean(value: str) -> str:
-        state = op.state(1, len(norm.mean))
-        op.speaker_states.add(state)
-        return op.keep(state, op("Add", state, op("Mul", rate, op("Sub", value, state))))
 
-    standard = op("Div", op("Sub", row, norm.mean), norm.deviation)
-    centred = op("Sub", standard, running_mean(standard))
-    excess = running_mean(op("Sub", op("Mul", centred, centred), 1.0))
+def _instance_norm(op: Writer, norm: RunningInstanceNorm, row: str, rate: str) -> str:
+    standard, width = op("Div", op("Sub", row, norm.mean), norm.deviation), len(norm.mean)
+    centred = op("Sub", standard, _running_mean(op, standard, rate, width))
+    excess = _running_mean(op, op("Sub", op("Mul", centred, centred), 1.0), rate, width)
     normed = op("Div", centred, op("Sqrt", op("Add", excess, 1 + NORM_EPSILON)))
     return op("Add", op("Mul", normed, norm.deviation), norm.mean)
 
@@ -115,29 +109,26 @@ def _scores(op: Writer, norm: ClassNorm, row: str) -> str:
     return op("Add", op("MatMul", row, norm.keys), norm.biases)
 
 
-def _shares(op: Writer, norm: ClassNorm, scores: str) -> str:
-    classes = list(norm.settings.classes)
-    sets = [
-        op("Softmax", one) for one in op.several(len(classes), "Split", scores, classes, axis=1)
-    ]
+def _shares(op: Writer, sizes: Sequence[int], scores: str) -> str:
+    sets = [op("Softmax", one) for one in op.several(len(sizes), "Split", scores, sizes, axis=1)]
     return op("Relu", op("Sub", op("Concat", *sets, axis=1), LEAST_SHARE))
 
 
 def _usage_norm(op: Writer, norm: UsageNorm, row: str, speech: str) -> str:
     scores, handicaps = _scores(op, norm, row), op.state(1, len(norm.usual))
     op.speaker_states.add(handicaps)
-    taken = _shares(op, norm, op("Sub", scores, handicaps))
+    taken = _shares(op, norm.settings.classes, op("Sub", scores, handicaps))
     excess = op("Mul", op("Mul", op("Sub", taken, norm.usual_shares), norm.rates), speech)
     grown = op("Add", handicaps, excess)
     # The built-in back end has no Clip.
     over, under = op("Sub", grown, MOST_HANDICAP), op("Sub", -MOST_HANDICAP, grown)
     op.keep(handicaps, op("Add", op("Sub", grown, op("Relu", over)), op("Relu", under)))
-    shift = op("MatMul", op("Sub", taken, _shares(op, norm, scores)), norm.usual)
+    shift = op("MatMul", op("Sub", taken, _shares(op, norm.settings.classes, scores)), norm.usual)
     return op("Add", row, op("Mul", shift, speech))
 
 
 def _class_norm(op: Writer, norm: ClassNorm, row: str, speech: str, blend: str = "") -> str:
-    shares, count = _shares(op, norm, _scores(op, norm, row)), len(norm.usual)
+    shares, count = _shares(op, norm.settings.classes, _scores(op, norm, row)), len(norm.usual)
     usual, offsets = op("MatMul", shares, norm.usual), op.state(count, norm.size)
     if blend:
         usual = op("MatMul", blend, op("Reshape", usual, [len(DONORS), norm.size]))
@@ -149,26 +140,12 @@ def _class_norm(op: Writer, norm: ClassNorm, row: str, speech: str, blend: str =
     return normed
 
 
-def _snapped(op: Writer, codebook: Codebook, content: str) -> str:
-    size, units = codebook.units.shape[1], codebook.units
-    scores = op.product(content, units.numpy().T, "codebook.keys")
-    if codebook.temperature:
-        square = op("MatMul", content, op("Reshape", content, [size, 1]))
-        softness = op("Mul", op("Sqrt", op("Add", square, 1e-12)), codebook.temperature)
-        unit = op.product(
-            op("Softmax", op("Div", scores, softness)), units.numpy(), "codebook.units"
-        )
-    else:
-        unit = op("Gather", units, op("ArgMax", scores, axis=-1, keepdims=0))
-    return op("Mul", unit, codebook.scale)
-
-
 def _conv_next(op: Writer, block: ConvNext, row: str) -> str:
     normed = layer_norm(op, block.norm, _time_filter(op, block.filter, row))
     return op("Add", row, perceptron(op, block.perceptron, normed))
 
 
-def _decoder(op: Writer, decoder: Decoder, content: str, code: str, rate: str | None) -> str:
+def _decoder(op: Writer, decoder: Decoder, content: str, code: str, rate: str) -> str:
     style = op.linear(decoder.style, code)
     scale, shift, last_scale, last_shift = _split(op, style, 4, decoder.entry.out_features)
     row = _instance_norm(op, decoder.instance_norm, op.linear(decoder.entry, content), rate)
@@ -184,35 +161,44 @@ class Step:
     def __init__(self, op: Writer, student: Student) -> None:
         self.op, self.student = op, student
         mels, self.code = op.input("mels", 2, BANDS), op.input("code", 1, CODE_SIZE)
-        hidden = _encoder(op, student.encoder, mels)
+        hidden, content = _encoder(op, student.encoder, mels), student.content
         self.speech = op("Sigmoid", op.linear(student.speech, hidden))
-        strength = student.norm_strength.item()
-        rate = student.instance_norm.rate * strength
-        self.rate = op("Mul", self.speech, rate) if rate else None
+        self.rate = op("Mul", self.speech, student.instance_norm.rate)
         self.normed = _instance_norm(op, student.instance_norm, hidden, self.rate)
-        self.content = op.linear(student.bottleneck, self.normed)
+        rate = op("Mul", self.speech, 1 / LANGUAGE_STEPS)
+        evidence = _running_mean(op, op.linear(content.evidence, hidden), rate, 1)
+        log_odds = op("Add", op("Mul", evidence, LANGUAGE_GAIN), float(student.code.english_odds))
+        self.is_english = op("Sigmoid", log_odds)
+        self.english_speech = op("Mul", self.speech, self.is_english)
 
-    def snapped(self, content: str) -> str:
+    def content(self, normed: str) -> str:
         op, student = self.op, self.student
+        layers, code = student.content, student.code
+        scores = op("Mul", op.linear(layers.scores, normed), float(code.sharpness))
+        phonemes = op.linear(layers.embedding, _shares(op, ROW_SIZES, scores))
+        english = op(
+            "Add", phonemes, op("Mul", op.linear(layers.detail, normed), float(code.detail))
+        )
         if student.content_norm:
-            content = _class_norm(op, student.content_norm, content, self.speech)
+            english = _class_norm(op, student.content_norm, english, self.english_speech)
         if student.usage_norm:
-            content = _usage_norm(op, student.usage_norm, content, self.speech)
-        return _snapped(op, student.codebook, content) if student.codebook else content
+            english = _usage_norm(op, student.usage_norm, english, self.english_speech)
+        sounds = op.linear(layers.sounds, normed)
+        return op("Add", sounds, op("Mul", self.is_english, op("Sub", english, sounds)))
 
-    def decode(self, snapped: str) -> str:
-        return _decoder(self.op, self.student.decoder, snapped, self.code, self.rate)
+    def decode(self, content: str) -> str:
+        return _decoder(self.op, self.student.decoder, content, self.code, self.rate)
 
     def finish(self, frames: str) -> None:
         op, shape = self.op, [2, voice_frames.SIZE]
         if norm := self.student.frame_norm:
             blend = op("MatMul", self.code, self.student.donor_codes.detach().pinverse().numpy())
             row = op("Reshape", frames, [1, norm.size])
-            frames = _class_norm(op, norm, row, self.speech, blend)
+            frames = _class_norm(op, norm, row, self.english_speech, blend)
         op.output("frames", op("Reshape", frames, shape), *shape)
         op.output("speech", self.speech, 1, 1)
 
 
 def write_step(op: Writer, student: Student) -> None:
     step = Step(op, student)
-    step.finish(op.linear(student.decoder.exit, step.decode(step.snapped(step.content))))
+    step.finish(op.linear(student.decoder.exit, step.decode(step.content(step.normed))))

@@ -7,9 +7,10 @@ from typing import Any
 
 import torch
 
-from ..config import Norms, Rendering, Shape, from_table
+from ..config import Code, Norms, Rendering, Shape, from_table
 from ..data.classes import ATTRIBUTES
 from ..data.donors import DONORS
+from ..errors import TrainingError
 from ..models.gan import GanStudent
 from ..models.student import Student
 from ..timing import RATE, STEP
@@ -56,7 +57,7 @@ def write_live_pack(
         **LIVE_VOICES,
         **({"attributes": list(ATTRIBUTES)} if kind == "gan" else {}),
     }
-    built = {"shape": asdict(student.shape), "norm_strength": student.norm_strength.item()}
+    built = {"shape": asdict(student.shape), "code": asdict(student.code)}
     built["norms"] = asdict(student.norms)
     write_manifest(folder, kind, fields, sources, training | built)
 
@@ -65,9 +66,11 @@ def read_student(folder: Path) -> Student:
     """Rebuilds the student from a pack's rounded weights."""
     with manifest_of(folder) as manifest:
         stored = read_graph(folder / MODEL_FILE, manifest["model"])
+        if "code" not in manifest["training"]:
+            raise TrainingError(f"{folder} has no code of phonemes, so this recipe cannot train it")
         student = STUDENTS[manifest["kind"]](from_table(Shape, manifest["training"]["shape"]))
-        student.norm_strength.fill_(manifest["training"]["norm_strength"])
-        student.add_norms(from_table(Norms, manifest["training"].get("norms", {})))
+        student.code = from_table(Code, manifest["training"]["code"])
+        student.add_norms(from_table(Norms, manifest["training"]["norms"]))
         student.donor_codes.data = torch.tensor([donor["code"] for donor in manifest["donors"]])
     read_weights(stored, student)
     return student

@@ -7,7 +7,7 @@ from typing import Any
 import onnx
 from speech_eval.models.runtime import model_folder
 
-from ..config import Config
+from ..config import StudioConfig
 from ..errors import TrainingError
 from ..models.teacher import Teacher
 from .chunk_writer import external_weights
@@ -29,7 +29,7 @@ def read_english(pack: Path) -> English:
 
 
 def write_multilingual_pack(
-    english: English, teacher: Teacher, config: Config, folder: Path
+    english: English, teacher: Teacher, config: StudioConfig, folder: Path
 ) -> None:
     manifest, graphs = english
     fields = {name: write_graph(folder / f"{name}.onnx", graph) for name, graph in graphs.items()}

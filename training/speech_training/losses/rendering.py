@@ -1,6 +1,5 @@
 """The element's sound as Whisper's log-mels, in a form that has a gradient."""
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -10,8 +9,7 @@ from ..data import features
 from ..data import voice_frames as voice
 from ..timing import FRAME, RATE, WINDOW
 
-BIN_HERTZ = np.linspace(0, RATE / 2, WINDOW // 2 + 1)
-# Each batch is heard in another voice, so that no trick of one rendering can please the loss.
+# Each crop is heard in another voice, so that no trick of one rendering can please the loss.
 PITCHES_HZ, FORMANT_SCALES = (110, 230), (0.84, 1.04)
 # How a 25 ms window spreads one 10 ms frame's power.
 WINDOW_SPREAD = 0.15
@@ -37,9 +35,12 @@ def sharpened(frames: Tensor, rendering: Rendering) -> Tensor:
     return torch.cat(parts, dim=2)
 
 
-def _to_bins(points: int, formant_scale: float) -> Tensor:
-    hertz = voice.mel_points(points) * formant_scale
-    return torch.from_numpy(voice.resample_rows(np.eye(points), hertz, BIN_HERTZ)).float()
+def _to_bins(points: int, formant_scales: Tensor) -> Tensor:
+    """For each scale, the weights that interpolate between points that are even in mels."""
+    hertz = torch.linspace(0, RATE / 2, WINDOW // 2 + 1, device=formant_scales.device)
+    places = ((hertz / formant_scales / 700).log1p() / voice.mel(RATE / 2)).clamp(max=1)
+    numbers = torch.arange(points, device=places.device)[:, None]
+    return (1 - (places[:, None] * (points - 1) - numbers).abs()).relu()
 
 
 class Excitation:
@@ -47,22 +48,18 @@ class Excitation:
 
     def __init__(self, pitch: Tensor) -> None:
         """`pitch` is the frames' own track. Whatever is rendered shares its pulses and noise."""
-        pitch_hz = torch.empty(len(pitch), 1).uniform_(*PITCHES_HZ)
-        scale = torch.empty(()).uniform_(*FORMANT_SCALES).item()
-        hertz = pitch_hz * (pitch.detach().cpu() / voice.PITCH_SCALE).clamp(-0.5, 0.5).exp()
-        hertz = functional.interpolate(hertz[:, None], scale_factor=FRAME, mode="linear")[:, 0]
-        cycles = (hertz / RATE).cumsum(dim=1).floor()
-        pulses = functional.pad(cycles.diff(dim=1), (1, 0)) * (RATE / hertz).sqrt()
-        self.pulses, self.noise, self.envelope, self.aperiodicity, self.filters = (
-            part.to(pitch.device)
-            for part in (
-                features.power_spectra(pulses),
-                features.power_spectra(torch.randn_like(pulses)),
-                _to_bins(voice.ENVELOPE_POINTS, scale),
-                _to_bins(voice.APERIODICITY_POINTS, scale),
-                features.mel_filters(),
-            )
+        pitch_hz, scales = (
+            pitch.new_empty(len(pitch), 1).uniform_(*ends) for ends in (PITCHES_HZ, FORMANT_SCALES)
         )
+        hertz = pitch_hz * (pitch.detach() / voice.PITCH_SCALE).clamp(-0.5, 0.5).exp()
+        hertz = functional.interpolate(hertz[:, None], scale_factor=FRAME, mode="linear")[:, 0]
+        cycles = (hertz / RATE).cumsum(dim=1, dtype=torch.float64).floor()
+        pulses = functional.pad(cycles.diff(dim=1), (1, 0)).float() * (RATE / hertz).sqrt()
+        self.pulses = features.power_spectra(pulses)
+        self.noise = features.power_spectra(torch.randn_like(pulses))
+        self.envelope = _to_bins(voice.ENVELOPE_POINTS, scales)
+        self.aperiodicity = _to_bins(voice.APERIODICITY_POINTS, scales)
+        self.filters = features.mel_filters(pitch.device)
 
     def levels(self, frames: Tensor) -> Tensor:
         """Voicing is a share."""

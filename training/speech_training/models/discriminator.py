@@ -1,4 +1,4 @@
-"""Tells the donors' real envelopes from generated ones, and says which donor they are.
+"""Tells lifelike envelopes from generated ones.
 
 It sees only patches of about 200 ms. With more in view, it tells them apart by what is said.
 """
@@ -9,14 +9,13 @@ from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
 from ..data import voice_frames as voice
-from ..data.donors import DONORS
 from ..precision import quick_products
 from .generator import USUAL_LEVEL
 
 # Frames for each verdict.
 STRIDE = 4
-# WORLD's own jitter is in every real frame. Under this noise, it gives no frame away.
-BLUR = 0.04
+# Under this noise, what nobody could hear gives no frame away.
+BLUR = 0.03
 DETAIL_GAIN = 8
 
 
@@ -36,11 +35,11 @@ class Discriminator(nn.Module):
             nn.LeakyReLU(0.2),
             _layer(2 * width, 2 * width, (5, 3), (2, 2)),
             nn.LeakyReLU(0.2),
-            _layer(2 * width, 1 + len(DONORS), (1, 1), (1, 1)),
+            _layer(2 * width, 1, (1, 1), (1, 1)),
         )
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
-        """Gives each patch's log odds of being real, and each moment's for each donor."""
+    def forward(self, frames: Tensor) -> Tensor:
+        """Gives each patch's log odds of being real."""
         envelope = frames[..., voice.ENVELOPE].clamp(min=0)
         envelope = envelope + BLUR * torch.randn_like(envelope)
         peaks = envelope - functional.avg_pool1d(envelope, 7, 1, 3, count_include_pad=False)
@@ -49,4 +48,4 @@ class Discriminator(nn.Module):
         with quick_products(frames.device):
             entered = self.entry(torch.stack(views, dim=3).permute(0, 3, 1, 2))
             verdicts = self.layers(entered + self.place.to(entered)).float()
-        return verdicts[:, 0], verdicts[:, 1:].mean(dim=3).mT
+        return verdicts[:, 0]

@@ -20,20 +20,17 @@ class GanStudent(Student):
         super().__init__(shape)
         # Each attribute's own part of the content encoder, which alone meets its adversary.
         self.erasers = nn.ModuleDict(
-            {
-                name: Perceptron(shape.width, shape.width // 4, shape.bottleneck)
-                for name in ATTRIBUTES
-            }
+            {name: Perceptron(shape.width, shape.width // 8) for name in ATTRIBUTES}
         )
         silence(*(eraser.narrow for eraser in self.erasers.values()))
         self.generator = Generator(shape)
 
-    def content(self, normed: Tensor, attribute: str) -> Tensor:
-        return self.bottleneck(normed) + self.erasers[attribute](normed)
+    def erased(self, normed: Tensor, attributes: Tensor) -> Tensor:
+        changes = torch.stack([eraser(normed) for eraser in self.erasers.values()], dim=3)
+        return normed + (changes * attributes[:, None, None]).sum(dim=3)
 
     def refined(
-        self, frames: Tensor, content: Tensor, hidden: Tensor, code: Tensor, speech: Tensor
+        self, frames: Tensor, content: Tensor, hidden: Tensor, blend: Tensor, speech: Tensor
     ) -> Tensor:
-        codes = code[:, None].expand(-1, content.shape[1], -1)
-        given = torch.cat([self.snapped(content), hidden, codes], dim=2)
-        return self.generator(frames, given, speech)
+        codes = (blend @ self.donor_codes)[:, None].expand(-1, content.shape[1], -1)
+        return self.generator(frames, torch.cat([content, hidden, codes], dim=2), speech)

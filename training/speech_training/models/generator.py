@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ..config import Shape
 from ..data import voice_frames as voice
-from .prediction import CODE_SIZE
+from .student import CODE_SIZE
 
 POINTS = voice.ENVELOPE_POINTS
 # A patch is a step's two frames and these before them, over this many points to each side.
@@ -32,6 +32,7 @@ class Generator(nn.Module):
         self.place = nn.Parameter(torch.zeros(POINTS, width))
         self.first, self.second = nn.Linear(PATCH + 1, width), nn.Linear(3 * width, width)
         self.exit = nn.Linear(width, 2)
+        self.register_buffer("extension", torch.from_numpy(EXTENSION), persistent=False)
         for weight in (self.condition.weight, *self.exit.parameters()):
             nn.init.zeros_(weight)
 
@@ -40,7 +41,7 @@ class Generator(nn.Module):
 
         `given` is each step's content, the decoder's last layer and the voice's code.
         """
-        extended = plain[..., voice.ENVELOPE] @ torch.from_numpy(EXTENSION).to(plain)
+        extended = plain[..., voice.ENVELOPE] @ self.extension
         windows = functional.pad(extended, (0, 0, PAST_FRAMES, 0)).unfold(1, PAST_FRAMES + 2, 2)
         patches = torch.cat([windows[:, :, at : at + POINTS] for at in range(2 * REACH + 1)], dim=3)
         level = patches.mean(dim=3, keepdim=True)

@@ -8,8 +8,6 @@ from torch.nn import functional
 
 # The pool is kept in 8 bits, with this many levels to a standard deviation.
 LEVELS = 20
-# Nearness is judged on this many main axes.
-KEY_SIZE = 192
 # A mean lies nearer to the centre than its parts.
 GAIN = 1.3
 
@@ -19,44 +17,30 @@ def main_axes(rows: Tensor, count: int) -> Tensor:
 
 
 class Neighbours(nn.Module):
-    pool: Tensor
-
-    def __init__(self, steps: int, size: int, count: int, kept_share: float) -> None:
-        super().__init__()
-        self.count, self.kept_share = count, kept_share
-        self.register_buffer("pool", torch.zeros(steps, size, dtype=torch.int8))
-
-    def fill(self, rows: Tensor) -> None:
-        chosen = rows[torch.randperm(max(len(rows), len(self.pool)))[: len(self.pool)] % len(rows)]
-        self.pool.copy_((LEVELS * chosen).round().clamp(-127, 127))
-
-    @cached_property
-    def _index(self) -> tuple[Tensor, Tensor, Tensor]:
-        values = self.pool / LEVELS
-        axes = main_axes(values, KEY_SIZE)
-        return axes, functional.normalize(values @ axes, dim=1).T.contiguous(), values
-
-    def forward(self, centred: Tensor) -> Tensor:
-        axes, keys, values = self._index
-        queries = (centred.flatten(0, -2) @ axes).split(256)
-        nearest = torch.cat([(part @ keys).topk(self.count, sorted=False)[1] for part in queries])
-        means = functional.embedding_bag(nearest, values, mode="mean").view_as(centred)
-        return (GAIN * means).lerp(centred, self.kept_share)
-
-
-class NeighboursOnAxes(Neighbours):
     """It keeps only the main axes, which makes a large pool small enough for a pack."""
 
+    pool: Tensor
     axes: Tensor
 
-    def __init__(self, steps: int, size: int, axes: int, count: int, kept_share: float) -> None:
-        super().__init__(steps, axes, count, kept_share)
+    def __init__(self, steps: int, size: int, axes: int, count: int) -> None:
+        super().__init__()
+        self.count = count
+        self.register_buffer("pool", torch.zeros(steps, axes, dtype=torch.int8))
         self.register_buffer("axes", torch.zeros(size, axes))
 
     def fill(self, rows: Tensor) -> None:
         axes = main_axes(rows, self.axes.shape[1])
         self.axes.copy_(axes / (rows @ axes).std())
-        super().fill(rows @ self.axes)
+        chosen = rows[torch.randperm(max(len(rows), len(self.pool)))[: len(self.pool)] % len(rows)]
+        self.pool.copy_((LEVELS * chosen @ self.axes).round().clamp(-127, 127))
+
+    @cached_property
+    def _index(self) -> tuple[Tensor, Tensor]:
+        values = self.pool / LEVELS
+        return functional.normalize(values, dim=1).T.contiguous(), values
 
     def forward(self, centred: Tensor) -> Tensor:
-        return super().forward(centred @ self.axes)
+        (keys, values), steps = self._index, centred @ self.axes
+        queries = steps.flatten(0, -2).split(1024)
+        nearest = torch.cat([(part @ keys).topk(self.count, sorted=False)[1] for part in queries])
+        return GAIN * functional.embedding_bag(nearest, values, mode="mean").view_as(steps)

@@ -8,10 +8,9 @@ from ..data import voice_frames
 from ..data.donors import DONORS
 from ..data.labelling import Encode
 from . import wav2vec2, whisper
-from .codebook import Codebook
 from .detector import Detector
 from .layers import ConvNext
-from .neighbours import Neighbours, NeighboursOnAxes
+from .neighbours import Neighbours
 
 WIDTH = 256
 OFFSET_DOUBT_STEPS = 50
@@ -46,26 +45,15 @@ class DonorHeads(nn.Module):
 class Teacher(DonorHeads):
     mean: Tensor
     deviation: Tensor
-    silence: Tensor
-    projection: Tensor
 
     def __init__(self, settings: TeacherSettings) -> None:
         super().__init__()
         self.settings, size = settings, feature_width(settings)
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("deviation", torch.ones(size))
-        # What the trunk is given in a pause.
-        self.register_buffer("silence", torch.zeros(settings.axes or size))
-        # Units lie in the features' main axes. Axes that were learnt for the sound's sake would
-        # also keep the speaker.
-        self.register_buffer("projection", torch.zeros(size, settings.bottleneck))
-        self.codebook = Codebook(settings.units, settings.bottleneck) if settings.units else None
         self.snap: nn.Module = nn.Identity()
-        mixing = settings.neighbours, settings.kept_share
-        if settings.axes:
-            self.snap = NeighboursOnAxes(settings.pool, size, settings.axes, *mixing)
-        elif settings.pool:
-            self.snap = Neighbours(settings.pool, size, *mixing)
+        if settings.pool:
+            self.snap = Neighbours(settings.pool, size, settings.axes, settings.neighbours)
         self.trunk = nn.Sequential(
             nn.Linear(settings.axes or size, WIDTH),
             *(ConvNext(WIDTH, taps=7, ahead=3) for _ in range(settings.blocks)),
@@ -85,6 +73,3 @@ class Teacher(DonorHeads):
     def centred(self, features: Tensor) -> Tensor:
         """For one whole clip."""
         return self.standardized(features) - self.offset(features)
-
-    def content(self, centred: Tensor) -> Tensor:
-        return centred @ self.projection if self.codebook else centred

@@ -4,14 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..data import voice_frames
-from ..data.batches import MARGIN_STEPS, Batch
 from ..data.donors import DONORS
 from ..data.reciter import PRIOR_WIDTH
 from . import wav2vec2
 from .layers import ConvNext
-from .prediction import CODE_SIZE, Model, Perturb, Prediction, unperturbed
-from .teacher import WIDTH
+from .teacher import WIDTH, Teacher
 
 BLOCKS = 6
 INPUT_NOISE = 0.5
@@ -19,7 +16,7 @@ INPUT_NOISE = 0.5
 FRAME_VALUES = len(DONORS) * PRIOR_WIDTH + 1
 
 
-class Translator(Model):
+class Translator(nn.Module):
     mean: Tensor
     deviation: Tensor
 
@@ -31,29 +28,21 @@ class Translator(Model):
         self.blocks = nn.Sequential(*(ConvNext(WIDTH, taps=7, ahead=3) for _ in range(BLOCKS)))
         self.norm = nn.LayerNorm(WIDTH)
         self.exit = nn.Linear(WIDTH, 2 * FRAME_VALUES)
-        # For the losses that read voice frames. A pack has none of these.
-        self.unexported = nn.ModuleDict(
-            {
-                "code": nn.Linear(len(DONORS), CODE_SIZE),
-                "voice": nn.Linear(CODE_SIZE, WIDTH),
-                "frames": nn.Linear(WIDTH, 2 * voice_frames.SIZE),
-            }
-        )
 
-    def decode(self, content: Tensor, code: Tensor, speech: Tensor) -> Tensor:
-        return self.norm(self.blocks(content)) + self.unexported["voice"](code)[:, None]
+    def take_trunk(self, teacher: Teacher) -> None:
+        """It already ignores who is speaking. Any further blocks stay as they are."""
+        entry, *blocks, _ = teacher.trunk
+        for ours, theirs in zip((self.entry, *self.blocks), (entry, *blocks), strict=False):
+            ours.load_state_dict(theirs.state_dict())
+        self.mean.copy_(teacher.mean)
+        self.deviation.copy_(teacher.deviation)
 
-    def predict(self, batch: Batch, perturb: Perturb = unperturbed) -> Prediction:
-        heard = (batch.features[:, MARGIN_STEPS:-MARGIN_STEPS] - self.mean) / self.deviation
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """For one clip: priors by donor and 10 ms, and each 10 ms's log odds of speech."""
+        heard = (features[None] - self.mean) / self.deviation
         content = self.entry(heard + INPUT_NOISE * torch.randn_like(heard) * self.training)
-        hidden = self.norm(self.blocks(perturb(heard, content)))
-        values = self.exit(hidden).unflatten(2, (2, FRAME_VALUES))
-        voice = self.unexported["voice"](self.unexported["code"](batch.blend))[:, None]
-        frames = self.unexported["frames"](hidden + voice).reshape(
-            len(heard), -1, voice_frames.SIZE
-        )
-        priors = values[..., :-1].flatten(2)
-        return Prediction(heard, heard, content, values[..., -1], hidden, frames, frames, priors)
+        values = self.exit(self.norm(self.blocks(content))).reshape(-1, FRAME_VALUES)
+        return values[:, :-1].unflatten(1, (len(DONORS), -1)).transpose(0, 1), values[:, -1]
 
     @torch.no_grad()
     def sharpen(self, contrast: float, means: Tensor) -> None:

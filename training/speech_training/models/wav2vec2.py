@@ -10,7 +10,7 @@ from transformers import Wav2Vec2Model
 from ..config import STUDIO_TEACHER
 from ..precision import quick_products, uses_bfloat16
 
-MODEL, LAYER = STUDIO_TEACHER[:2]
+MODEL, LAYER = STUDIO_TEACHER
 WIDTH = 768
 
 

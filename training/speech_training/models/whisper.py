@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,12 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import WhisperModel
 
-from ..data.features import mel_filters, power_spectra
-from ..precision import quick_products, uses_bfloat16
+from ..data.features import band_levels, power_spectra
+from ..precision import quick_products
 from ..timing import FRAME, WINDOW
 
 # The levels that it tells apart, in log10 of power.
 RANGE = 8
+HEAD_WIDTH = 64
 TINY = "openai/whisper-tiny"
 WIDTHS = {TINY: 384, "openai/whisper-base": 512, "openai/whisper-small": 768}
 # By model and layer, the perceptron's neurons that turn one step in fifty into a register (Darcet
@@ -30,23 +32,45 @@ REGISTER_NEURONS = {
 
 @functools.cache
 def whisper(name: str, device: torch.device) -> nn.Module:
-    # PyTorch's fused attention is slow in bfloat16 on a CPU.
-    attention = "eager" if uses_bfloat16(device) else "sdpa"
     # Loading draws random numbers, and a resumed run must draw the same ones.
     with torch.random.fork_rng():
-        model = WhisperModel.from_pretrained(model_folder(name), attn_implementation=attention)
+        model = WhisperModel.from_pretrained(model_folder(name))
     return model.to(device).eval().requires_grad_(False)
 
 
-def encode(encoder: nn.Module, levels: Tensor, floor: Tensor, layers: int | None = None) -> Tensor:
-    """The encoder's own `forward` insists on 30 s. This also leaves out its last norm."""
-    mels = (levels.maximum(floor) / 4 + 1).mT
+def through_layer(layer: nn.Module, frames: Tensor) -> Tensor:
+    attention, normed = layer.self_attn, layer.self_attn_layer_norm(frames)
+    parts = (attention.q_proj, attention.k_proj, attention.v_proj)
+    by_head = (part(normed).unflatten(2, (-1, HEAD_WIDTH)).transpose(1, 2) for part in parts)
+    attended = functional.scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2)
+    frames = frames + attention.out_proj(attended)
+    return frames + layer.fc2(functional.gelu(layer.fc1(layer.final_layer_norm(frames))))
+
+
+def layers_of(
+    encoder: nn.Module,
+    levels: Tensor,
+    floor: Tensor | float,
+    numbers: Sequence[int],
+    through: Callable[[nn.Module, Tensor], Tensor] = through_layer,
+) -> list[Tensor]:
+    """These layers' outputs, each step normalized. The encoder's own `forward` insists on 30 s."""
+    mels, outputs = (levels.clamp(min=floor) / 4 + 1).mT, []
     with quick_products(levels.device):
         frames = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT
-        frames = frames.contiguous() + encoder.embed_positions.weight[: frames.shape[1]]
-        for layer in encoder.layers[:layers]:
-            frames = layer(frames, None, None)[0]
-    return frames.float()
+        frames = frames.contiguous().float() + encoder.embed_positions.weight[: frames.shape[1]]
+        for number, layer in enumerate(encoder.layers[: max(numbers)], 1):
+            frames = through(layer, frames)
+            if number in numbers:
+                outputs.append(functional.layer_norm(frames, frames.shape[2:]))
+    return outputs
+
+
+def levels_of(samples: Tensor) -> tuple[Tensor, Tensor]:
+    """With each signal's floor. Whisper's row `n` will be centred on sample `320 n + 200`."""
+    signals = samples * (0.5 / (samples.abs().amax(dim=1, keepdim=True) + 1e-9))
+    levels = band_levels(power_spectra(signals[:, WINDOW % FRAME :])[:, 1:-1]).clamp(min=-10)
+    return levels, levels.amax(dim=(1, 2), keepdim=True) - RANGE
 
 
 class WhisperFeatures:
@@ -59,8 +83,5 @@ class WhisperFeatures:
     @torch.no_grad()
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """One row for each 20 ms; row `n` is centred on sample `320 n + 200`."""
-        signal = torch.from_numpy(samples * (0.5 / (np.abs(samples).max() + 1e-9))).float()
-        power = power_spectra(signal[WINDOW % FRAME :])[1:-1]
-        levels = (power @ mel_filters() + 1e-10).log10()[None].to(self.device)
-        frames = encode(self.encoder, levels, levels.max() - RANGE, self.layer)[0]
-        return functional.layer_norm(frames, frames.shape[1:]).half().cpu().numpy()
+        levels, floor = levels_of(torch.from_numpy(samples).float().to(self.device)[None])
+        return layers_of(self.encoder, levels, floor, [self.layer])[0][0].half().cpu().numpy()
