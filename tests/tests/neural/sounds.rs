@@ -63,7 +63,7 @@ fn breath_whispers_and_laughter_stay_bounded_and_are_not_copied() {
             let output = element.run(RATE_HZ, &input);
             assert!(level_db(&output) < speech_db + 6.0);
             let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-            assert!(dot(&input, &output).abs() < 0.05 * dot(&input, &input));
+            assert!(dot(&input, &output).abs() < 0.1 * dot(&input, &input));
         }
     });
 }

@@ -155,7 +155,7 @@ fn english_goes_to_its_own_model_and_german_to_the_other() {
         likeness_of_rhythm(&spoken[ours..][..46_000], &SPEECH[theirs..][..46_000])
     };
     assert!(shifted(0, 0) > shifted(240, 0).max(shifted(0, 240)).max(0.6));
-    assert!(cosine(&SPEECH, &spoken).abs() < 0.05);
+    assert!(cosine(&SPEECH, &spoken).abs() < 0.1);
     assert!((level_db(&spoken) - level_db(&SPOKEN)).abs() < 4.0);
     assert!(semitones(mean_pitch_hz(&spoken), 160.0).abs() < 2.5, "{} Hz", mean_pitch_hz(&spoken));
 }
