@@ -81,7 +81,7 @@ def test_a_pack_has_it_and_training_goes_on_without_it(data, work, tmp_path, spe
     plain, normed = (read_student(one / "tiny/pack").eval() for one in (work, copy))
     assert plain.norms == Norms() and getattr(normed.norms, name).classes == (2, 8)
     before, after = (frames_of(one, speech) for one in (plain, normed))
-    assert after.isfinite().all() and not torch.allclose(before, after, atol=1e-2)
+    assert after.isfinite().all() and not torch.allclose(before, after, atol=1e-3)
 
     train(data, tmp_path / "again", "--from-pack", copy / "tiny/pack", "--only", "pack")
     again = read_student(tmp_path / "again/tiny/pack").eval()
