@@ -66,8 +66,10 @@ class ClassNorm(nn.Module):
             centres = _k_means(weighed, count)
             distances = torch.cdist(weighed, centres).amin(dim=1)
             temperature = SOFTNESS * distances.square().mean() + 1e-6
-            keys.append(2 * (centres * weights).T / temperature)
-            biases.append(-centres.square().sum(dim=1) / temperature)
+            # Relative to the mean's score: large ones would lose their differences to rounding.
+            offsets = centres - (mean := weighed.mean(dim=0))
+            keys.append(2 * (offsets * weights).T / temperature)
+            biases.append(-(offsets * (centres + mean)).sum(dim=1) / temperature)
         self.keys, self.biases = torch.cat(keys, dim=1), torch.cat(biases)
         shares = self.shares(rows).double()
         if blends is not None:
