@@ -90,16 +90,23 @@ fn each_separate_channel_has_a_voice_of_its_own() {
 #[test]
 fn only_kept_prosody_follows_the_speakers_intonation() {
     for_each_element(|element| {
-        let intonation = |samples: &[f32]| -> Vec<Option<f32>> {
+        let pitches = |samples: &[f32]| -> Vec<_> {
             let mut tracker = PitchTracker::new(RATE_HZ).unwrap();
-            let mut follower = IntonationFollower::default();
-            samples.chunks_exact(160).map(|frame| follower.push(tracker.push(frame)?)).collect()
+            samples.chunks_exact(160).map(|frame| tracker.push(frame)).collect()
         };
         let input = speech::AUDIOBOOK.load(RATE_HZ);
         let [replaced, kept] = ["replace", "keep"].map(|prosody| {
             let output = element.with("prosody", prosody).run(RATE_HZ, &input);
-            let pairs = intonation(&input).into_iter().zip(intonation(&output));
-            let pairs: Vec<_> = pairs.filter_map(|(before, after)| before.zip(after)).collect();
+            let mut follower = IntonationFollower::default();
+            let pairs = pitches(&input).into_iter().zip(pitches(&output));
+            let pairs = pairs.filter_map(|(before, after)| {
+                let before = follower.push(before?)?;
+                Some((before, after.filter(|after| after.sureness() > 0.3)?.octaves))
+            });
+            let mut pairs: Vec<_> = pairs.collect();
+            // A running mean would carry one early mistake of the tracker's through the clip.
+            let mean = pairs.iter().map(|(_, after)| after).sum::<f32>() / pairs.len() as f32;
+            pairs.iter_mut().for_each(|(_, after)| *after -= mean);
             let sum = |term: fn(&(f32, f32)) -> f32| pairs.iter().map(term).sum::<f32>();
             sum(|(a, b)| a * b) / (sum(|(a, _)| a * a) * sum(|(_, b)| b * b)).sqrt()
         });
