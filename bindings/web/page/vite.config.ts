@@ -21,7 +21,7 @@ function withLimits(html: string): string {
     .replace("%NAMED_6%", `${measured("Named first, 6 s (%)")}%`)
     .replace("%NAMED_48%", `${measured("Named first, 48 s (%)")}%`)
     .replace("%SEX_48%", `${Math.round(100 * measured("Sex accuracy, 48 s"))}%`)
-    .replace("%ERRORS%", `${measured("Clean")}`);
+    .replace("%ERRORS%", measured("Clean").toFixed(1));
 }
 
 export default defineConfig({
