@@ -16,11 +16,9 @@ def label_of(about: Description, attribute: str) -> str:
     return {"speaker": speaker, "gender": about.sex, "accent": about.accent}[attribute]
 
 
-def class_chances(clips: Sequence[Description], attribute: str) -> dict[str, float]:
-    """Favours rare classes, but not so far that their few clips are learnt by heart."""
+def classes_of(clips: Sequence[Description], attribute: str) -> list[str]:
     counts = Counter(label_of(about, attribute) for about in clips)
-    roots = {name: n**0.5 for name, n in sorted(counts.items()) if name and n >= FEWEST_CLIPS}
-    if len(roots) < 2:
+    classes = sorted(name for name, count in counts.items() if name and count >= FEWEST_CLIPS)
+    if len(classes) < 2:
         raise TrainingError(f"the {attribute} adversary needs labelled clips of two classes")
-    total = sum(roots.values())
-    return {name: root / total for name, root in roots.items()}
+    return classes

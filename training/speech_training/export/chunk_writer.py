@@ -16,11 +16,11 @@ import onnx
 from torch import nn
 
 from ..models.layers import ConvNext
+from ..models.whisper import HEAD_WIDTH
 from .live_graph import gelu, layer_norm
 from .onnx_writer import Writer, rounded_columns
 
 ExternalWeight = dict[str, Any]
-HEAD_WIDTH = 64
 
 
 def external_weight(name: str, offset: int, shape: list[int]) -> ExternalWeight:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..data.classes import ATTRIBUTES, class_chances, label_of
+from ..data.classes import ATTRIBUTES, classes_of, label_of
 from ..data.shards import Description
 from ..losses.voice import speech_in, traits
 from ..models.discriminator import STRIDE
@@ -90,7 +90,7 @@ class Adversary(Critic):
 
     def __init__(self, clips: Sequence[Description], sample: Batch, width: int) -> None:
         classes = [
-            {name: number for number, name in enumerate(class_chances(clips, attribute))}
+            {name: number for number, name in enumerate(classes_of(clips, attribute))}
             for attribute in ATTRIBUTES
         ]
         self.sizes, device = list(map(len, classes)), sample.frames.device

@@ -27,9 +27,9 @@ class TimeFilter(nn.Module):
 
 
 class Perceptron(nn.Module):
-    def __init__(self, width: int, inner: int, outputs: int | None = None) -> None:
+    def __init__(self, width: int, inner: int) -> None:
         super().__init__()
-        self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, outputs or width)
+        self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, width)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.narrow(functional.gelu(self.widen(frames)))
