@@ -1,6 +1,7 @@
 //! Which videos can be written, and the pipeline that writes one.
 
 use std::fs::File;
+use std::io::Seek;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -17,6 +18,8 @@ use crate::format::Format;
 use crate::pipeline::{Pipeline, file_sink, make_element, pad_of};
 
 const MOST_TRACKS: usize = 32;
+/// With the most tracks, one Matroska file in eight must be written again.
+const MOST_ATTEMPTS: usize = 10;
 
 pub struct Movie<'a> {
     input: &'a File,
@@ -93,7 +96,25 @@ impl<'a> Movie<'a> {
         !self.pictures.is_empty()
     }
 
-    pub fn write(&self, soundtracks: &[Soundtrack], file: &File) -> Result<()> {
+    pub fn write(&self, soundtracks: &[Soundtrack], mut file: &File) -> Result<()> {
+        let timings = self.mux(soundtracks, file)?;
+        if self.part.container == Container::Mp4 {
+            let edits = timings.iter().map(|timing| Timing::edit(timing, self.part.origin));
+            let edits = edits.chain(soundtracks.iter().map(|track| Ok(track.edit())));
+            mp4::tidy(file, &edits.collect::<Result<Vec<_>>>()?, Some(self.input))?;
+        } else {
+            for _ in (1..MOST_ATTEMPTS).take_while(move |_| matroska::has_short_uid(file)) {
+                file.set_len(0)?;
+                file.rewind()?;
+                self.mux(soundtracks, file)?;
+            }
+            matroska::tidy(file, self.input)?;
+        }
+        ensure_lasts(file, &soundtracks.iter().map(Soundtrack::length).collect::<Vec<_>>())
+    }
+
+    /// Gives each picture's timing.
+    fn mux(&self, soundtracks: &[Soundtrack], file: &File) -> Result<Vec<Arc<Mutex<Timing>>>> {
         let (pipeline, names) = (Pipeline::default(), self.format.element_names());
         let (encoder, muxer) = (names[0], make_element(names[1])?);
         pipeline.add_chain(&[muxer.clone(), file_sink(file)?])?;
@@ -117,15 +138,7 @@ impl<'a> Movie<'a> {
             pad_of(&chain[chain.len() - 1], "src").link(&inlet("audio_%u")?)?;
         }
         pipeline.run_to_end()?;
-        drop(pipeline);
-        if self.part.container == Container::Mp4 {
-            let edits = timings.iter().map(|timing| Timing::edit(timing, self.part.origin));
-            let edits = edits.chain(soundtracks.iter().map(|track| Ok(track.edit())));
-            mp4::tidy(file, &edits.collect::<Result<Vec<_>>>()?, Some(self.input))?;
-        } else {
-            matroska::tidy(file, self.input)?;
-        }
-        ensure_lasts(file, &soundtracks.iter().map(Soundtrack::length).collect::<Vec<_>>())
+        Ok(timings)
     }
 
     /// Each picture has a demuxer of its own, so that none waits for another's encoder.

@@ -5,4 +5,4 @@ mod index;
 mod rewrite;
 
 pub use index::part;
-pub use rewrite::tidy;
+pub use rewrite::{has_short_uid, tidy};

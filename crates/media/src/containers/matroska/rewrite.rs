@@ -47,6 +47,15 @@ fn wanted(body: &[u8]) -> impl Iterator<Item = (VInt64, &[u8])> {
     children(body).filter(|(id, _)| !UNWANTED.contains(id))
 }
 
+/// One random track id in 256 is a byte shorter. That moves all that follows, which `tidy` cannot mend.
+pub fn has_short_uid(file: &File) -> bool {
+    find(file, Tracks::ID).is_some_and(|(_, tracks)| {
+        children(&tracks)
+            .filter_map(|(_, track)| child::<TrackUid>(track))
+            .any(|uid| uid.len() < size_of::<u64>())
+    })
+}
+
 /// Pictures are turned as in `original`.
 pub fn tidy(file: &File, original: &File) -> Result<()> {
     rewrite(file, Info::ID, |info| {
