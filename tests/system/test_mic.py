@@ -5,6 +5,7 @@ import contextlib
 import os
 import pty
 import re
+import signal
 import subprocess
 import termios
 import time
@@ -94,13 +95,24 @@ def test_a_call_gets_silence_after_a_kill_or_an_exit(each_server, speech, tmp_pa
         speak(speech[: 2 * RATE])
         with _microphone() as second:
             time.sleep(0.5)
-            assert interrupt(second) == 0 and "It stays, silent" in second.stderr.read()
+            status, said = interrupt(second), second.stderr.read()
+            assert status == 0 and "It stays, silent" in said, said
         assert "would get your real voice" in _refusal("--remove")
         speak(speech[: 2 * RATE])
     assert len(call.tracks[0]) > 3 * RATE and np.abs(call.tracks[0]).max() < 0.01
     assert names("sources").count(NAME) == 1
     run("speech-privacy", "mic", "--remove")
     assert not any(NAME in name for name in names("sources"))
+
+
+def test_ctrl_c_at_any_moment_of_its_exit_leaves_nothing(server):
+    before = names("modules")
+    with _microphone() as microphone:
+        while microphone.poll() is None:
+            os.killpg(microphone.pid, signal.SIGINT)
+            time.sleep(0.0002)
+        assert microphone.returncode == 0, microphone.stderr.read()
+    assert names("modules") == before
 
 
 @pytest.mark.parametrize(("default", "asked"), [(NAME, None), (NAME, NAME), (PINNED, None)])

@@ -21,6 +21,7 @@ use crate::settings::{self, Property};
 use crate::terminal::say;
 
 const LONGEST_DELAY: Duration = Duration::from_secs(1);
+const STOP_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -66,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let microphone = server::real_microphone(arguments.source.as_deref())?;
 
     let is_stopped = Arc::new(AtomicBool::new(false));
-    for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+    for signal in STOP_SIGNALS {
         signal_hook::flag::register(signal, Arc::clone(&is_stopped))?;
     }
     if arguments.preview {

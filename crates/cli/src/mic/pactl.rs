@@ -1,9 +1,11 @@
 //! Asks PulseAudio or PipeWire through `pactl`.
 
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+
+use super::STOP_SIGNALS;
 
 pub const MISSING: &str = "cannot run pactl, which is in Debian's pulseaudio-utils";
 
@@ -15,7 +17,13 @@ pub fn command(arguments: &[&str]) -> Command {
 }
 
 pub fn run(arguments: &[&str]) -> Result<String> {
-    let output = command(arguments).output().context(MISSING)?;
+    let output = loop {
+        let output = command(arguments).output().context(MISSING)?;
+        // Ctrl-C still reaches a child that has yet to leave our group, and so has done nothing.
+        if !output.status.signal().is_some_and(|signal| STOP_SIGNALS.contains(&signal)) {
+            break output;
+        }
+    };
     let complaint = String::from_utf8_lossy(&output.stderr);
     let cause = complaint.lines().next().unwrap_or_default();
     ensure!(output.status.success(), "PulseAudio or PipeWire cannot be used: {cause}");
