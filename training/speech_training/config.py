@@ -140,6 +140,7 @@ class Rendering:
     """As in a pack's manifest."""
 
     contrast: float = 0.6
+    upper_contrast: float = 0
     intonation: float = 1.7
     expansion: float = 0.15
     pitch_code: bool = True

@@ -27,11 +27,16 @@ const LOUDEST_ENVELOPE: f32 = 4.5;
 const USUAL_PEAK: f32 = 3.3;
 /// Formants stand out from the mean of this many points to each side.
 const CONTRAST_REACH: usize = 5;
+/// The upper contrast sets in over these points, from 630 to 1280 Hz. A sharper first formant rings.
+const UPPER_POINTS: [f32; 2] = [16.0, 26.0];
 
 /// Regression gives averages, which are duller than speech. These restore some of what is lost.
 #[derive(Deserialize, Clone, Copy)]
 pub struct Rendering {
     pub contrast: f32,
+    /// Added to the contrast above the first formant.
+    #[serde(default)]
+    pub upper_contrast: f32,
     pub intonation: f32,
     #[serde(default)]
     pub expansion: f32,
@@ -52,6 +57,7 @@ impl Rendering {
     pub fn check(&self) -> Result<(), String> {
         let Rendering { contrast, intonation, expansion, voicing: [none, full], .. } = *self;
         require((0.0..=2.0).contains(&contrast), "contrast is not from 0 to 2")?;
+        require((0.0..=2.0).contains(&self.upper_contrast), "upper_contrast is not from 0 to 2")?;
         require((0.0..=4.0).contains(&intonation), "intonation is not from 0 to 4")?;
         require((0.0..=1.0).contains(&expansion), "expansion is not from 0 to 1")?;
         require((0.1..=20.0).contains(&(full - none)), "voicing does not rise by 0.1 to 20")
@@ -136,7 +142,8 @@ impl Shaping {
 
     /// Deepens peaks and valleys, at the same loudness.
     fn sharpened(&self, points: &[f32]) -> [f32; ENVELOPE_POINTS] {
-        let Rendering { contrast, expansion, .. } = self.rendering;
+        let Rendering { contrast, upper_contrast, expansion, .. } = self.rendering;
+        let [from, to] = UPPER_POINTS;
         let expanded = |level: f32| level + expansion * (level - USUAL_PEAK);
         let plain: [f32; ENVELOPE_POINTS] =
             std::array::from_fn(|point| expanded(points[point]).clamp(0.0, LOUDEST_ENVELOPE));
@@ -144,7 +151,8 @@ impl Shaping {
             let reach = CONTRAST_REACH.min(point).min(ENVELOPE_POINTS - 1 - point);
             let around = &plain[point - reach..=point + reach];
             let mean = around.iter().sum::<f32>() / around.len() as f32;
-            plain[point] + contrast * (plain[point] - mean)
+            let upper = ((point as f32 - from) / (to - from)).clamp(0.0, 1.0);
+            plain[point] + (contrast + upper * upper_contrast) * (plain[point] - mean)
         });
         let loudness = |points: [f32; ENVELOPE_POINTS]| {
             let mut powers = points.map(|point| SCALE * point);

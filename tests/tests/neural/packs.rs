@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gst::prelude::*;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use speech_privacy_tests::{Rig, Subject, assert_same};
+use speech_privacy_tests::{Rig, Subject, assert_same, rms};
 
 use crate::{RATE_HZ, SPEECH, for_each_element, gan, refusal, shipped, vae};
 
@@ -106,6 +106,21 @@ fn a_pack_that_leaves_out_expansion_and_voicing_gets_their_defaults() {
 }
 
 #[test]
+fn the_upper_contrast_spares_the_first_formant() {
+    let spoken = |upper: f32| {
+        let pack = Copy::new(&vae()).with("/rendering/upper_contrast", json!(upper));
+        pack.subject().run(RATE_HZ, &SPEECH[..24_000])
+    };
+    let (plain, sharp) = (spoken(0.0), spoken(0.7));
+    let change: Vec<f32> = plain.iter().zip(&sharp).map(|(plain, sharp)| sharp - plain).collect();
+    // Sums keep what lies under 500 Hz, and differences what lies well above.
+    let low = |samples: &[f32]| samples.windows(32).map(|w| w.iter().sum()).collect::<Vec<f32>>();
+    let high = |samples: &[f32]| samples.windows(2).map(|w| w[1] - w[0]).collect::<Vec<f32>>();
+    let [below, above] = [low, high].map(|band| rms(&band(&change)) / rms(&band(&plain)));
+    assert!(above > 0.2 && below < above / 2.0, "{below} below, and {above} above");
+}
+
+#[test]
 fn missing_damaged_and_oversized_files_are_named() {
     for_each_element(|element| {
         assert!(
@@ -136,6 +151,7 @@ fn a_newer_or_senseless_manifest_is_refused() {
             ("/states/0/input", json!("absent"), "The model cannot be run"),
             ("/donors/1/code", json!([1.0]), "codes of one length"),
             ("/rendering/expansion", json!(-1), "expansion"),
+            ("/rendering/upper_contrast", json!(3), "upper_contrast"),
             ("/rendering/voicing", json!([1, 1]), "voicing"),
             ("/voices", json!([]), "no voices"),
             ("/voices/1/name", json!("random"), "already taken"),

@@ -14,6 +14,7 @@ PITCHES_HZ, FORMANT_SCALES = (110, 230), (0.84, 1.04)
 # How a 25 ms window spreads one 10 ms frame's power.
 WINDOW_SPREAD = 0.15
 CONTRAST_REACH, USUAL_PEAK = 5, 3.3
+UPPER_FROM, UPPER_TO = 16, 26
 
 
 def sharpened(frames: Tensor, rendering: Rendering) -> Tensor:
@@ -23,7 +24,9 @@ def sharpened(frames: Tensor, rendering: Rendering) -> Tensor:
     around = ((points[:, None] - points).abs() <= reach) / (2 * reach + 1)
     plain = frames[..., voice.ENVELOPE]
     plain = (plain + rendering.expansion * (plain - USUAL_PEAK)).clamp(min=0)
-    sharp = plain + rendering.contrast * (plain - plain @ around)
+    upper = ((points - UPPER_FROM) / (UPPER_TO - UPPER_FROM)).clamp(0, 1)
+    contrast = rendering.contrast + rendering.upper_contrast * upper
+    sharp = plain + contrast * (plain - plain @ around)
     before, after = ((voice.SCALE * one).logsumexp(2, keepdim=True) for one in (plain, sharp))
     none, full = rendering.voicing
     parts = [
