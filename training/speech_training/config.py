@@ -165,7 +165,7 @@ class ClassNormSettings:
 class Norms:
     """They learn a stream's speaker, and are fitted whenever a pack is written, not trained."""
 
-    content: ClassNormSettings = ClassNormSettings()  # Takes offsets off the content code.
+    content: ClassNormSettings = ClassNormSettings()  # Takes offsets off each content code.
     usage: ClassNormSettings = ClassNormSettings()  # Then evens out the use of its classes.
     frames: ClassNormSettings = ClassNormSettings()  # Takes offsets off the voice frames.
 
@@ -187,7 +187,7 @@ class LiveStage(Stage):
     losses: dict[str, float]  # Their weights. `live/objective.py` lists them.
     crops: int = 128
     crop_steps: int = 224
-    heard_crops: int = 32  # Those that Whisper and the discriminator hear, which is costly.
+    heard_crops: int = 32  # Those that Whisper and the discriminator hear, or that are hums.
     english_hearing: float = 0  # The least share of the hearing loss that holds for English.
     warm_up_steps: int = 100
     dropout: float = 0.1
@@ -208,7 +208,7 @@ class LabelSettings:
     crops: int = 64  # For each step of the next two.
     recognizer_steps: int = 1400
     speaker_steps: int = 2500
-    noises: int = 1500  # Of noise, and of rooms: so many are drawn once, and then used again.
+    noises: int = 1500  # Of noise, rooms and hums: so many are drawn once, and then used again.
 
     def __post_init__(self) -> None:
         amounts = self.crops, self.recognizer_steps, self.speaker_steps

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from conftest import frames_of, train, with_labels_of
@@ -73,15 +75,18 @@ def test_a_favourite_version_of_a_sound_is_evened_out_and_no_other_sound_is_said
 
 
 @pytest.mark.parametrize("name", ["content", "usage", "frames"])
-def test_a_pack_has_it_and_training_goes_on_without_it(data, work, tmp_path, speech, name):
+def test_a_pack_has_it_in_any_language_and_trains_on_without_it(data, work, tmp_path, speech, name):
     settings = {f"norms__{name}": "{ classes = [2, 8], rates = [0.1, 0.3] }"}
     train(
         data, copy := with_labels_of(work, tmp_path), "--from-pack", work / "tiny/pack", **settings
     )
     plain, normed = (read_student(one / "tiny/pack").eval() for one in (work, copy))
     assert plain.norms == Norms() and getattr(normed.norms, name).classes == (2, 8)
-    before, after = (frames_of(one, speech) for one in (plain, normed))
-    assert after.isfinite().all() and not torch.allclose(before, after, atol=1e-3)
+    before = frames_of(plain, speech)
+    for english_odds in (100, -100):
+        plain.code = normed.code = replace(plain.code, english_odds=english_odds)
+        without, after = (frames_of(one, speech) for one in (plain, normed))
+        assert after.isfinite().all() and not torch.allclose(without, after, atol=1e-3)
 
     train(data, tmp_path / "again", "--from-pack", copy / "tiny/pack", "--only", "pack")
     again = read_student(tmp_path / "again/tiny/pack").eval()

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from conftest import SHIPPED, frames_of
+from conftest import CONFIGS, SHIPPED, frames_of
 
-from speech_training.config import Rendering
+from speech_training.config import Rendering, read_config
 from speech_training.data import voice_frames
 from speech_training.data.features import band_levels, power_spectra
 from speech_training.export.live_pack import read_student
@@ -28,7 +28,8 @@ def frames(samples):
 
 
 def test_it_hears_what_the_element_says(frames, samples, element):
-    ours = Excitation(frames[..., voice_frames.PITCH]).levels(sharpened(frames, Rendering()))[0]
+    shaped = sharpened(frames, read_config(CONFIGS / "vae.toml").rendering)
+    ours = Excitation(frames[..., voice_frames.PITCH]).levels(shaped)[0]
     # Losses hear the model's own intonation.
     said = element(samples, "vaeanonymize", "prosody=replace")
     theirs = band_levels(power_spectra(torch.tensor(said))).clamp(min=-9)

@@ -52,7 +52,8 @@ def test_rust_gives_the_same_features_and_frames(work, samples, backend, code, t
 def test_rust_gives_the_same_frames_behind_class_norms(work, samples, backend, tmp_path):
     student = read_student(work / "tiny/pack")
     settings = ClassNormSettings((2, 8), (0.1, 0.3))
-    student.fit_norms(Norms(settings, settings, settings), [mels_of(samples)])
+    clips = [mels_of(samples)], [mels_of(samples[::-1].copy())]
+    student.fit_norms(Norms(settings, settings, settings), *clips)
     write_live_pack(student, Rendering(), tmp_path, [], {})
     frames = in_training(tmp_path, samples)[-1]
     np.testing.assert_allclose(in_rust(tmp_path, backend, samples)[1], frames, atol=2e-3)

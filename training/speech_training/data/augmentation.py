@@ -32,7 +32,7 @@ class Surroundings:
             recording = self.noises[random.integers(len(self.noises))]
             noise = _excerpt(recording, length, random) + 1e-5 * noise
         elif kind < 0.5:
-            noise = _notes(length, random) + 10 ** -random.uniform(2, 5) * noise
+            noise = notes(length, random) + 10 ** -random.uniform(2, 5) * noise
         elif kind < 0.6:
             noise = _laughter(length, random) + 10 ** -random.uniform(2, 4) * noise
         elif kind < 0.68:
@@ -99,7 +99,7 @@ def _mu_law(samples: np.ndarray) -> np.ndarray:
     return np.sign(samples) * np.expm1(levels / 127 * np.log(256)) / 255
 
 
-def _notes(length: int, random: Random) -> np.ndarray:
+def notes(length: int, random: Random) -> np.ndarray:
     """Tones, ringing and simple music: steady pitches, which no speech has."""
     sound, fall, odd_only = np.zeros(length), random.uniform(0.5, 4), random.integers(1, 3)
     for _ in range(random.integers(1, 4)):

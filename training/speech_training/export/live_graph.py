@@ -9,6 +9,7 @@ from ..data.donors import DONORS
 from ..data.features import BANDS
 from ..data.phonemes import ROW_SIZES
 from ..models.class_norm import LEAST_SHARE, ClassNorm
+from ..models.code_norms import CodeNorms
 from ..models.content_code import LANGUAGE_GAIN, LANGUAGE_STEPS
 from ..models.encoder import CONTEXT_STEPS, ContentEncoder, EncoderLayer
 from ..models.layers import ConvNext, Perceptron, TimeFilter
@@ -140,6 +141,12 @@ def _class_norm(op: Writer, norm: ClassNorm, row: str, speech: str, blend: str =
     return normed
 
 
+def _code_norms(op: Writer, norms: CodeNorms, row: str, speech: str) -> str:
+    if norms.content:
+        row = _class_norm(op, norms.content, row, speech)
+    return _usage_norm(op, norms.usage, row, speech) if norms.usage else row
+
+
 def _conv_next(op: Writer, block: ConvNext, row: str) -> str:
     normed = layer_norm(op, block.norm, _time_filter(op, block.filter, row))
     return op("Add", row, perceptron(op, block.perceptron, normed))
@@ -169,7 +176,6 @@ class Step:
         evidence = _running_mean(op, op.linear(content.evidence, hidden), rate, 1)
         log_odds = op("Add", op("Mul", evidence, LANGUAGE_GAIN), float(student.code.english_odds))
         self.is_english = op("Sigmoid", log_odds)
-        self.english_speech = op("Mul", self.speech, self.is_english)
 
     def content(self, normed: str) -> str:
         op, student = self.op, self.student
@@ -179,11 +185,10 @@ class Step:
         english = op(
             "Add", phonemes, op("Mul", op.linear(layers.detail, normed), float(code.detail))
         )
-        if student.content_norm:
-            english = _class_norm(op, student.content_norm, english, self.english_speech)
-        if student.usage_norm:
-            english = _usage_norm(op, student.usage_norm, english, self.english_speech)
+        english_speech = op("Mul", self.speech, self.is_english)
+        english = _code_norms(op, student.english_norms, english, english_speech)
         sounds = op.linear(layers.sounds, normed)
+        sounds = _code_norms(op, student.sounds_norms, sounds, self.speech)
         return op("Add", sounds, op("Mul", self.is_english, op("Sub", english, sounds)))
 
     def decode(self, content: str) -> str:
@@ -194,7 +199,7 @@ class Step:
         if norm := self.student.frame_norm:
             blend = op("MatMul", self.code, self.student.donor_codes.detach().pinverse().numpy())
             row = op("Reshape", frames, [1, norm.size])
-            frames = _class_norm(op, norm, row, self.english_speech, blend)
+            frames = _class_norm(op, norm, row, self.speech, blend)
         op.output("frames", op("Reshape", frames, shape), *shape)
         op.output("speech", self.speech, 1, 1)
 

@@ -82,11 +82,11 @@ class Crops:
         return self.store.places(self.numbers, steps), is_heard
 
 
-class Batches:
-    def __init__(
-        self, store: Store, labels: Labels, corruption: Corruption, corpora: Sequence[Corpus]
-    ) -> None:
-        self.store, self.labels, self.corruption = store, labels, corruption
+class Inputs:
+    """What the model hears, without labels."""
+
+    def __init__(self, store: Store, corruption: Corruption, corpora: Sequence[Corpus]) -> None:
+        self.store, self.corruption = store, corruption
         chances = balanced_chances(store.clips, corpora)
         self.bounds = torch.from_numpy(chances.cumsum()).float().to(store.device)
         about = [clip.about for clip in store.clips]
@@ -97,6 +97,11 @@ class Batches:
     def _clips(self, count: int) -> Tensor:
         draws = torch.rand(count, device=self.store.device) * self.bounds[-1]
         return torch.searchsorted(self.bounds, draws)
+
+    def _clean(self, crops: Crops, steps: int) -> Tensor:
+        span = torch.arange(-1, math.ceil(MOST_TEMPO * steps) + 2, device=self.store.device)
+        places, is_heard = crops.places(span)
+        return (self.store.samples(places) * is_heard[..., None]).flatten(1)
 
     def _mels(self, crops: Crops, clean: Tensor, steps: int) -> Tensor:
         store, corruption, others = self.store, self.corruption, self._clips(BABBLE_TALKERS)
@@ -112,6 +117,18 @@ class Batches:
         is_known = uniform(power, 0, 1) < 0.9 - 0.5 * crops.is_start
         return features.log_mels(power, peak.where(is_known, features.FIRST_PEAK))
 
+    def mels(self, stage: LiveStage) -> Tensor:
+        crops = Crops(self.store, self._clips(stage.crops))
+        return self._mels(crops, self._clean(crops, stage.crop_steps), stage.crop_steps)
+
+
+class Batches(Inputs):
+    def __init__(
+        self, store: Store, labels: Labels, corruption: Corruption, corpora: Sequence[Corpus]
+    ) -> None:
+        super().__init__(store, corruption, corpora)
+        self.labels = labels
+
     def _frames(self, crops: Crops, steps: int, takes_phonemes: Tensor, blend: Tensor) -> Tensor:
         at = (crops.times(FIRST_VOICE_FRAME, FRAME, 2 * steps) - FIRST_VOICE_FRAME) / FRAME
         before, sides = at.floor().long(), []
@@ -125,9 +142,7 @@ class Batches:
     def draw(self, stage: LiveStage, lag_steps: int) -> Batch:
         device, steps = self.store.device, stage.crop_steps - lag_steps
         crops = Crops(self.store, numbers := self._clips(stage.crops))
-        span = torch.arange(-1, math.ceil(MOST_TEMPO * stage.crop_steps) + 2, device=device)
-        places, is_heard = crops.places(span)
-        clean = (self.store.samples(places) * is_heard[..., None]).flatten(1)
+        clean = self._clean(crops, stage.crop_steps)
         centres = crops.times(FIRST_VOICE_FRAME, FRAME, 2 * steps)
         heard = _spectra(clean[: stage.heard_crops], centres[: stage.heard_crops])
         blend = draw_blends(stage.crops, device)

@@ -15,6 +15,8 @@ hearing     What Whisper hears in the output, against the clean clip. This keeps
 realism     A discriminator that knows the many-language teacher's frames.
 restraint   The size of a generator's residual, squared: detail is cheap, and another sound dear.
 adversary   Classifiers of speaker, sex and accent. It needs two classes of each.
+
+`humming.py` has the losses of the stage that teaches hums.
 """
 
 import torch
@@ -33,6 +35,7 @@ from ..models.student import Encoding, Student
 from .batches import Batch, Batches
 from .critics import Adversary, Realism
 from .hearing import Hearing
+from .humming import HUMMING_LOSSES
 from .transcription import column_loss
 
 HEARD = {"perceptual", "lasting", "hearing"}
@@ -46,8 +49,10 @@ LEAST_VARIANCE, MOST_VARIANCE = 0.02, 0.5
 
 
 def check_losses(stage: LiveStage) -> None:
+    if stage.losses.keys() == HUMMING_LOSSES:
+        return
     for name in stage.losses.keys() - LOSSES:
-        known = ", ".join(sorted(LOSSES))
+        known = ", ".join(sorted(LOSSES)) + ", or else just hums and anchor"
         raise TrainingError(f"stage {stage.name}: {name} is no loss; there are {known}")
 
 
@@ -59,7 +64,8 @@ class Objective(nn.Module):
         self, config: LiveConfig, stage: LiveStage, model: Student, batches: Batches
     ) -> None:
         super().__init__()
-        self.stage, self.lag, device = stage, model.lag_steps, batches.store.device
+        self.stage, self.batches = stage, batches
+        self.lag, device = model.lag_steps, batches.store.device
         samples = [batches.draw(stage, self.lag) for _ in range(SAMPLE_BATCHES)]
         heard = [model.encode(one.mels, one.attributes) for one in samples]
         # The heads are fitted. Left random, they would undo what a trained model knows.
@@ -115,8 +121,9 @@ class Objective(nn.Module):
             "speech": functional.binary_cross_entropy_with_logits(speech, is_speech),
         }
 
-    def forward(self, model: Student, batch: Batch) -> dict[str, Tensor]:
-        """The stage's losses, before their weights."""
+    def forward(self, model: Student) -> dict[str, Tensor]:
+        """The stage's losses on a new batch, before their weights."""
+        batch = self.batches.draw(self.stage, self.lag)
         encoding = model.encode(batch.mels, batch.attributes)
         content, divergence = self._content(model, encoding, batch)
         hidden, whole = model.decode(content, batch.blend, encoding.speech)

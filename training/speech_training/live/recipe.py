@@ -1,8 +1,9 @@
 """A live model's stages: what they learn from, where they start, and the pack that they leave."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,11 @@ from ..models import whisper
 from ..models.student import Student
 from ..recipe import Places, Recipe, Weights
 from ..timing import STEP
-from .batches import Batches
+from .batches import Batches, Inputs
 from .corruption import Corruption
+from .humming import HUMMING_LOSSES, Humming
 from .labels import Labels, label
-from .objective import check_losses
+from .objective import Objective, check_losses
 from .start import check_fit, take_whisper
 from .store import Store
 from .trainer import LiveTrainer
@@ -81,22 +83,29 @@ class LiveRecipe(Recipe[Student]):
         return labels
 
     @cached_property
-    def batches(self) -> Batches:
+    def corruption(self) -> Corruption:
         config, surroundings = self.config, read_surroundings(self.config.data, self.places.data)
-        corruption = Corruption(surroundings, config.labels.noises, config.seed, self.device)
-        return Batches(self.store, self.label(), corruption, config.data.corpora)
+        return Corruption(surroundings, config.labels.noises, config.seed, self.device)
 
     @cached_property
-    def english_mels(self) -> list[Tensor]:
-        """For the norms, which are fitted in one go."""
-        english = {
+    def batches(self) -> Batches:
+        return Batches(self.store, self.label(), self.corruption, self.config.data.corpora)
+
+    def _mels_of(self, is_english: bool) -> list[Tensor]:
+        chosen = {
             corpus: own
             for corpus, clips in self.corpora.items()
-            if (own := [clip for clip in clips if clip.about.language == LANGUAGE])
+            if (own := [clip for clip in clips if (clip.about.language == LANGUAGE) == is_english])
         }
-        clips = (samples for _, samples in labelling.sample(english, FITTING_SECONDS))
+        clips = (samples for _, samples in labelling.sample(chosen, FITTING_SECONDS))
         steps = (torch.from_numpy(np.float32(one[: len(one) // STEP * STEP] / 2)) for one in clips)
         return [log_mels(power_spectra(samples))[None] for samples in steps]
+
+    @cached_property
+    def fitting_mels(self) -> tuple[list[Tensor], list[Tensor]]:
+        """For the norms: English, and the other languages. With none, English taught their code."""
+        english = self._mels_of(is_english=True)
+        return english, self._mels_of(is_english=False) or english
 
     def _begin(self, source: str) -> bool:
         if source in whisper.WIDTHS:
@@ -111,11 +120,18 @@ class LiveRecipe(Recipe[Student]):
         return student.state_dict()
 
     def _trainer(self, stage: LiveStage) -> LiveTrainer:
-        return LiveTrainer(self.config, stage, self.model, self.batches)
+        config = self.config
+        objective_for: Callable[[Student], Objective | Humming]
+        if stage.losses.keys() == HUMMING_LOSSES:
+            inputs = Inputs(self.store, self.corruption, config.data.corpora)
+            objective_for = partial(Humming, config, stage, inputs=inputs)
+        else:
+            objective_for = partial(Objective, config, stage, batches=self.batches)
+        return LiveTrainer(stage, self.model, objective_for, config.seed)
 
     def _write_pack(self, training: dict[str, Any]) -> None:
         config, model = self.config, copy.deepcopy(self.model).cpu()
         model.code = config.code
         if config.norms != Norms():
-            model.fit_norms(config.norms, self.english_mels)
+            model.fit_norms(config.norms, *self.fitting_mels)
         write_live_pack(model, config.rendering, self.places.pack, config.credits, training)

@@ -1,16 +1,17 @@
 """One step of a live model's training."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import torch
 from speech_eval.cache import seed_of
 from torch import Tensor, nn
 
-from ..config import LiveConfig, LiveStage
+from ..config import LiveStage
 from ..models.student import Student
 from ..precision import fused
 from ..trainer import Trainer
-from .batches import Batches
+from .humming import Humming
 from .objective import Objective
 
 PRETRAINED_RATE, NEW_RATE, BIAS_RATE = 7e-4, 2e-3, 1e-2
@@ -27,17 +28,20 @@ def _rate_and_decay(name: str, weight: Tensor) -> tuple[float, float]:
 
 class LiveTrainer(Trainer[Student]):
     def __init__(
-        self, config: LiveConfig, stage: LiveStage, start: Student, batches: Batches
+        self,
+        stage: LiveStage,
+        start: Student,
+        objective_for: Callable[[Student], Objective | Humming],
+        seed: int,
     ) -> None:
-        super().__init__(start, stage, config.seed)
+        super().__init__(start, stage, seed)
         self.stage: LiveStage = stage
-        self.batches = batches
         for layer in self.model.encoder.layers:
             layer.dropout.p = stage.dropout
         for layer in (*self.model.encoder.layers, *self.model.decoder.blocks):
-            layer.forward = fused(layer.forward, batches.store.device)
+            layer.forward = fused(layer.forward, start.donor_codes.device)
         torch.manual_seed(seed_of(self.seed, stage.name))
-        self.objective = Objective(config, stage, self.average, batches)
+        self.objective = objective_for(self.average)
         groups = defaultdict(list, {(NEW_RATE, 0.0): self.objective.heads()})
         for name, weight in self.model.named_parameters():
             groups[_rate_and_decay(name, weight)].append(weight)
@@ -49,7 +53,7 @@ class LiveTrainer(Trainer[Student]):
 
     def _learn(self, rate_scale: float) -> dict[str, Tensor]:
         stage = self.stage
-        terms = self.objective(self.model, self.batches.draw(stage, self.model.lag_steps))
+        terms = self.objective(self.model)
         self.optimizer.zero_grad()
         total = torch.stack([stage.losses[name] * term for name, term in terms.items()]).sum()
         total.backward(inputs=self.weights)

@@ -11,11 +11,11 @@ from ..data import voice_frames
 from ..data.classes import ATTRIBUTES
 from ..data.donors import DONORS
 from .class_norm import ClassNorm
+from .code_norms import CodeNorms
 from .content_code import ContentCode, Parts
 from .encoder import ContentEncoder
 from .layers import ConvNext
 from .running_norm import RunningInstanceNorm
-from .usage_norm import UsageNorm
 
 CODE_SIZE = 16
 DECODER_TAPS = 5
@@ -114,48 +114,46 @@ class Student(nn.Module):
     def add_norms(self, norms: Norms) -> None:
         """In place of any that it has. Their values are still to be fitted or read."""
         self.norms, size = norms, self.shape.bottleneck
-        self.content_norm = ClassNorm(norms.content, size) if norms.content.classes else None
-        self.usage_norm = UsageNorm(norms.usage, size) if norms.usage.classes else None
+        self.english_norms, self.sounds_norms = CodeNorms(norms, size), CodeNorms(norms, size)
         self.frame_norm = (
             ClassNorm(norms.frames, STEP_VALUES, len(DONORS)) if norms.frames.classes else None
         )
 
     @torch.no_grad()
-    def fit_norms(self, norms: Norms, clips: Iterable[Tensor]) -> None:
-        """`clips` are log-mels of many speakers of English. Each norm is fitted behind the last."""
+    def fit_norms(self, norms: Norms, english: Iterable[Tensor], others: Iterable[Tensor]) -> None:
+        """On the log-mels of many speakers of English, and of other languages."""
         self.eval().add_norms(norms)
-        heard = [self.encode(mels, one_hot(ATTRIBUTES[0])) for mels in clips]
-        codes = [self.english(one) for one in heard]
-        speech = [one.speech for one in heard]
-        if self.content_norm:
-            self.content_norm.fit(torch.cat(codes, dim=1)[0])
-            codes = list(map(self.content_norm, codes, speech))
-        if self.usage_norm:
-            self.usage_norm.fit_usage(torch.cat(codes, dim=1)[0], torch.cat(speech, dim=1)[0])
-            codes = list(map(self.usage_norm, codes, speech))
+        heard, foreign = (
+            [self.encode(mels, one_hot(ATTRIBUTES[0])) for mels in clips]
+            for clips in (english, others)
+        )
+        codes = self.english_norms.fit(list(map(self.english, heard)), [h.speech for h in heard])
+        sounds = [one.parts.sounds for one in foreign]
+        codes += self.sounds_norms.fit(sounds, [one.speech for one in foreign])
         if self.frame_norm:
             rows, blends = [], []
             for blend in FITTED_BLENDS.split(1):
-                for code, chances in zip(codes, speech, strict=True):
-                    rows.append(_by_step(self._speak(code, blend, chances))[0])
+                for code, one in zip(codes, heard + foreign, strict=True):
+                    rows.append(_by_step(self.speak(code, blend, one.speech))[0])
                     blends.append(blend.expand(len(rows[-1]), -1))
             self.frame_norm.fit(torch.cat(rows), torch.cat(blends), _class_weights())
 
     def english(self, encoding: Encoding) -> Tensor:
         return self.content.english(encoding.parts, self.code.detail, self.code.sharpness)
 
-    def _speak(self, content: Tensor, blend: Tensor, speech: Tensor) -> Tensor:
+    def speak(self, content: Tensor, blend: Tensor, speech: Tensor) -> Tensor:
         hidden, frames = self.decode(content, blend, speech)
         return self.refined(frames, content, hidden, blend, speech)
 
     def forward(self, mels: Tensor, blend: Tensor, attribute: str) -> tuple[Tensor, Tensor]:
         """Frames and the chance of speech, as the element runs it: `lag_steps` behind."""
         encoding = self.encode(mels, one_hot(attribute))
-        english, speech = self.english(encoding), encoding.speech
+        speech = encoding.speech
         is_english = (encoding.parts.english_log_odds + self.code.english_odds).sigmoid()
-        for norm in filter(None, (self.content_norm, self.usage_norm)):
-            english = norm(english, speech * is_english)
-        frames = self._speak(encoding.parts.sounds.lerp(english, is_english), blend, speech)
+        english = self.english_norms(self.english(encoding), speech * is_english)
+        # These learn from all speech, so that they are ready if English is taken for another.
+        sounds = self.sounds_norms(encoding.parts.sounds, speech)
+        frames = self.speak(sounds.lerp(english, is_english), blend, speech)
         if self.frame_norm:
-            frames = self.frame_norm(_by_step(frames), speech * is_english, blend).view_as(frames)
+            frames = self.frame_norm(_by_step(frames), speech, blend).view_as(frames)
         return frames, speech
