@@ -96,9 +96,10 @@ fn the_back_ends_agree() {
             rig.finish().samples()
         });
         // The least difference in pitch moves all later pulses, so samples cannot be compared.
-        for (ours, theirs) in ours.chunks(3200).zip(theirs.chunks(3200)) {
-            assert!((rms(ours) - rms(theirs)).abs() < 0.002 + 0.08 * rms(ours));
-        }
+        // Where they fall also changes the level of a sound that has only a few.
+        let chunks = ours.chunks(3200).zip(theirs.chunks(3200));
+        let errors: Vec<_> = chunks.map(|(a, b)| (rms(a) - rms(b)) / (0.025 + rms(a))).collect();
+        assert!(rms(&errors) < 0.05 && errors.iter().all(|error| error.abs() < 0.2), "{errors:?}");
         assert!(semitones(mean_pitch_hz(&ours), mean_pitch_hz(&theirs)).abs() < 0.2);
     });
 }
