@@ -7,7 +7,7 @@ from torch.nn import functional
 from ..config import Rendering
 from ..data import voice_frames as voice
 from ..losses.rendering import Excitation, sharpened
-from ..losses.voice import speech_in
+from ..losses.voice import over_time, speech_in, spread
 from ..models import whisper
 from ..precision import fused
 from .batches import Batch
@@ -63,18 +63,12 @@ def _compared(
 ) -> dict[str, Tensor]:
     counts = is_speech.sum(dim=1, keepdim=True)
     shares, unit = counts / (counts.sum() + 1), meant.std(dim=(1, 2), keepdim=True) + 0.1
-
-    def over_time(values: Tensor) -> Tensor:
-        return (values * is_speech).sum(dim=-2, keepdim=True) / (counts + 1e-3)
-
-    def spread(values: Tensor) -> Tensor:
-        return (over_time((values - over_time(values)).square()) + 1e-4).sqrt()
-
+    spreads = spread(heard, is_speech) - spread(meant, is_speech)
     error, off = (heard - meant) / unit, (heard[-1] - said) / unit[-1]
     terms = {
-        "perceptual": over_time(error.abs()),
-        "lasting": over_time(error).abs() + ((spread(heard) - spread(meant)) / unit).abs(),
+        "perceptual": over_time(error.abs(), is_speech),
+        "lasting": over_time(error, is_speech).abs() + (spreads / unit).abs(),
         # What lasts for a whole crop is the speaker and their room.
-        "hearing": details * over_time((off - over_time(off)).abs()),
+        "hearing": details * over_time((off - over_time(off, is_speech)).abs(), is_speech),
     }
     return {name: (term * shares).sum(dim=-3).mean() for name, term in terms.items()}

@@ -42,6 +42,16 @@ def traits(frames: Tensor) -> Tensor:
     return torch.cat([frames[..., voice.ENVELOPE] @ cosines, others], dim=2)
 
 
+def over_time(values: Tensor, is_speech: Tensor) -> Tensor:
+    """The mean over each crop's speech."""
+    counts = is_speech.sum(dim=1, keepdim=True)
+    return (values * is_speech).sum(dim=-2, keepdim=True) / (counts + 1e-3)
+
+
+def spread(values: Tensor, is_speech: Tensor) -> Tensor:
+    return (over_time((values - over_time(values, is_speech)).square(), is_speech) + 1e-4).sqrt()
+
+
 def trait_losses(predicted: Tensor, wanted: Tensor) -> dict[str, Tensor]:
     """Errors in units of each trait's own spread, so that formants count as much as loudness.
 
@@ -50,18 +60,11 @@ def trait_losses(predicted: Tensor, wanted: Tensor) -> dict[str, Tensor]:
     is_speech = speech_in(wanted)
     counts = is_speech.sum(dim=1, keepdim=True)
     shares = counts / (counts.sum() + 1)
-
-    def over_time(values: Tensor) -> Tensor:
-        return (values * is_speech).sum(dim=1, keepdim=True) / (counts + 1e-3)
-
-    def spread(values: Tensor) -> Tensor:
-        return (over_time((values - over_time(values)).square()) + 1e-4).sqrt()
-
     ours, theirs = traits(predicted), traits(wanted)
-    unit = (spread(theirs) * shares).sum(dim=0) + 0.02
+    unit = (spread(theirs, is_speech) * shares).sum(dim=0) + 0.02
     errors = {
-        "traits": 0.6 * over_time((ours - theirs).abs()),
-        "trait means": 0.6 * over_time(ours - theirs).abs(),
-        "trait spreads": 0.4 * (spread(ours) - spread(theirs)).abs(),
+        "traits": 0.6 * over_time((ours - theirs).abs(), is_speech),
+        "trait means": 0.6 * over_time(ours - theirs, is_speech).abs(),
+        "trait spreads": 0.4 * (spread(ours, is_speech) - spread(theirs, is_speech)).abs(),
     }
     return {name: (error / unit * shares).sum(dim=0).mean() for name, error in errors.items()}
