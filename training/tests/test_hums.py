@@ -13,17 +13,22 @@ M = PHONEMES.index("m")
 STAGE = """
 [[stages]]
 name = "hums"
-steps = 30
-crops = 2
+steps = 60
+rate = 4
+crops = 3
 heard_crops = 3
 crop_steps = 96
 warm_up_steps = 2
-losses = { hums = 1, anchor = 1 }
+losses = { hums = 1, anchor = 0.3 }
 """
 
 
 def drawn(kind, count):
     return [kind(np.random.default_rng([7, number])) for number in range(count)]
+
+
+def mels_in(one):
+    return mels_of(np.float32(0.3 * one.samples))
 
 
 def test_a_hums_labels_lie_where_it_sounds():
@@ -46,11 +51,11 @@ def test_a_shipped_pack_hums_and_is_silent_in_a_tune(pack):
     student = read_student(pack).eval().requires_grad_(False)
     heard, levels = [], []
     for one in drawn(hum, 8):
-        scores = student.encode(mels_of(0.3 * one.samples), one_hot("speaker")).parts.scores
+        scores = student.encode(mels_in(one), one_hot("speaker")).parts.scores
         phonemes = scores[0, student.lag_steps :, : ROW_SIZES[0]].argmax(dim=1) // PARTS
         heard.append(phonemes[one.rows[: len(phonemes), 0] // PARTS == M] == M)
     for one in drawn(tune, 8):
-        frames = student(mels_of(0.3 * one.samples), BLEND, "speaker")[0]
+        frames = student(mels_in(one), BLEND, "speaker")[0]
         levels.append(frames[..., voice_frames.ENVELOPE].mean())
     assert torch.cat(heard).float().mean() > 0.6 and np.mean(levels) < 0.15
 

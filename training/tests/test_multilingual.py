@@ -7,7 +7,7 @@ import torch
 from conftest import BLEND, CONFIGS, ROOT, SHIPPED, SHIPPED_STUDIO, train
 from speech_eval.models.runtime import model_folder
 
-from speech_training.config import read_config
+from speech_training.config import Rendering, from_table, read_config
 from speech_training.data.features import mel_filters, power_spectra
 from speech_training.export.teacher_file import read_teacher
 from speech_training.models import whisper
@@ -43,7 +43,7 @@ def test_the_config_describes_the_shipped_pack():
     assert read_teacher(ROOT / "training/studio-teacher.safetensors").settings == config.teacher
     code = {"pitch_code": manifest["rendering"]["pitch_code"]}
     rendering = manifest["multilingual"]["rendering"] | code
-    assert rendering == json.loads(json.dumps(vars(config.rendering)))
+    assert from_table(Rendering, rendering) == config.rendering
 
 
 def test_without_its_register_neurons_no_step_of_whisper_is_huge(speech):
