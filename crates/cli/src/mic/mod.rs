@@ -11,7 +11,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use speech_privacy_anonymizer::{Method, Session, Settings};
 
 use self::meter::Meter;
@@ -21,7 +20,6 @@ use crate::settings::{self, Property};
 use crate::terminal::say;
 
 const LONGEST_DELAY: Duration = Duration::from_secs(1);
-const STOP_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -67,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let microphone = server::real_microphone(arguments.source.as_deref())?;
 
     let is_stopped = Arc::new(AtomicBool::new(false));
-    for signal in STOP_SIGNALS {
+    for signal in pactl::STOP_SIGNALS {
         signal_hook::flag::register(signal, Arc::clone(&is_stopped))?;
     }
     if arguments.preview {

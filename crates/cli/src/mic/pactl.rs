@@ -4,9 +4,10 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::STOP_SIGNALS;
-
+/// Those that stop the microphone.
+pub const STOP_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 pub const MISSING: &str = "cannot run pactl, which is in Debian's pulseaudio-utils";
 
 pub fn command(arguments: &[&str]) -> Command {
