@@ -115,6 +115,12 @@ def notes(length: int, random: Random) -> np.ndarray:
     return sound
 
 
+def resonance(hertz: float, bandwidth: float) -> np.ndarray:
+    """A filter's denominator for a formant, or its numerator for an antiresonance."""
+    root = np.exp((2j * hertz - bandwidth) * np.pi / RATE)
+    return np.poly([root, root.conjugate()])
+
+
 def _laughter(length: int, random: Random) -> np.ndarray:
     """Bouts of short, breathy calls on one open vowel, each a little lower than the last."""
     sound, start, breathiness = np.zeros(length), 0, 10 ** -random.uniform(0, 1.3)
@@ -134,8 +140,7 @@ def _laughter(length: int, random: Random) -> np.ndarray:
             hertz, gain = hertz * random.uniform(0.91, 1.03), gain * random.uniform(0.75, 1.1)
         start += round(random.uniform(0.1, 0.7) * RATE)
     for formant in random.uniform([500, 1050, 2300, 3400], [1050, 1900, 3100, 4500]):
-        pole = np.exp((2j * formant - random.uniform(90, 260)) * np.pi / RATE)
-        sound = signal.lfilter([1], np.poly([pole, pole.conjugate()]), sound)
+        sound = signal.lfilter([1], resonance(formant, random.uniform(90, 260)), sound)
     return sound / rms(sound)
 
 

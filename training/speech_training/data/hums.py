@@ -8,7 +8,7 @@ from speech_eval.audio import rms
 
 from ..timing import RATE, STEP
 from . import voice_frames as voice
-from .augmentation import Random, notes
+from .augmentation import Random, notes, resonance
 from .phonemes import PARTS, PHONEMES, ROW_SIZES
 
 # Each phoneme has its least and most steps, and its usual pitch in semitones.
@@ -56,11 +56,6 @@ def _any_voice(random: Random) -> Voice:
     )
 
 
-def _roots(hertz: float, bandwidth: float) -> np.ndarray:
-    root = np.exp((2j * hertz - bandwidth) * np.pi / RATE)
-    return np.poly([root, root.conjugate()])
-
-
 def _hummed(said: np.ndarray, melody: np.ndarray, own: Voice, random: Random) -> np.ndarray:
     """`said` and `melody` have each sample's phoneme and pitch."""
 
@@ -79,9 +74,9 @@ def _hummed(said: np.ndarray, melody: np.ndarray, own: Voice, random: Random) ->
     breath = own.breath * (is_breath + 0.06 * is_voiced) * random.normal(size=len(said))
     sound = loudness * pulses.sum(axis=0) + breath
     for formant in zip(own.formants_hz, own.bandwidths_hz, strict=True):
-        sound = signal.lfilter([1], _roots(*formant), sound)
+        sound = signal.lfilter([1], resonance(*formant), sound)
     if own.antiresonance_hz:
-        sound = signal.lfilter(_roots(own.antiresonance_hz, 300), [1], sound)
+        sound = signal.lfilter(resonance(own.antiresonance_hz, 300), [1], sound)
     rising = np.linspace(0, 1.3, 40).clip(max=1)
     colour = own.ripple_db * random.normal(size=40) + own.treble_db * rising
     spectrum = np.fft.rfft(sound)

@@ -52,6 +52,11 @@ class Batch:
     lifelike: Tensor | None  # For a discriminator: the many-language teacher's, for every crop.
 
 
+def draw_attributes(count: int, device: torch.device) -> Tensor:
+    choices = torch.randint(len(ATTRIBUTES), (count,), device=device)
+    return functional.one_hot(choices, len(ATTRIBUTES)).float()
+
+
 def _spectra(samples: Tensor, centres: Tensor) -> Tensor:
     """`samples` begin a step before the crop."""
     starts = (centres + STEP - WINDOW // 2).round().long()
@@ -150,7 +155,7 @@ class Batches(Inputs):
         takes_phonemes = is_english & (is_guessing | ~happens(numbers, FOREIGN_SHARE))
         at = (crops.times(FIRST_STEP_CENTRE, STEP, steps) - FIRST_STEP_CENTRE) / STEP
         places, is_taught = crops.places(at.round().long())
-        attributes = torch.randint(len(ATTRIBUTES), (stage.crops,), device=device)
+        attributes = draw_attributes(stage.crops, device)
         # One model serves every share of detail, and most of all none.
         detail = uniform(numbers, -0.4, 1.1).clamp(0, 1)
         has_critic, sounds = "realism" in stage.losses, torch.zeros_like(takes_phonemes)
@@ -159,7 +164,7 @@ class Batches(Inputs):
             mels=self._mels(crops, clean, stage.crop_steps),
             clean_levels=features.band_levels(heard),
             blend=blend,
-            attributes=functional.one_hot(attributes, len(ATTRIBUTES)).float(),
+            attributes=attributes,
             is_speech=crops.is_speech[..., None],
             is_english=is_english[..., None],
             is_guessing=is_guessing[..., None],

@@ -15,14 +15,13 @@ from torch.nn import functional
 
 from ..config import Corpus, LiveConfig, LiveStage
 from ..data import voice_frames as voice
-from ..data.classes import ATTRIBUTES
 from ..data.donors import DONORS, LANGUAGE
 from ..data.hums import hum, tune
 from ..data.phonemes import ROW_SIZES
 from ..data.shards import Description, StoredClip
 from ..losses.voice import speech_in, voice_loss
 from ..models.student import Encoding, Student
-from .batches import Batches, Inputs
+from .batches import Batches, Inputs, draw_attributes
 from .blends import draw_blends
 from .labels import Labels
 from .store import Store
@@ -85,8 +84,7 @@ class Humming(nn.Module):
     def _anchored(self, model: Student) -> Tensor:
         mels = self.inputs.mels(self.stage)
         crops, blend = torch.arange(len(mels)).to(mels.device), draw_blends(len(mels), mels.device)
-        choices = torch.randint_like(crops, len(ATTRIBUTES))
-        attributes = functional.one_hot(choices, len(ATTRIBUTES)).float()
+        attributes = draw_attributes(len(mels), mels.device)
         ours, theirs = (one.encode(mels, attributes) for one in (model, self.anchor))
         said, meant = (
             _spoken(one, encoding, blend, crops[:, None, None] % 3 > 0, self.detail)
