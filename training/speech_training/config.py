@@ -71,8 +71,10 @@ class Data:
     # Studio labels this much first, and an hour more after each `hearings` hours of training.
     first_hours: float = 1
     hearings: float = 3
-    noise: tuple[str, ...] = ()  # This and `rooms` are glob patterns under --data.
+    noise: tuple[str, ...] = ()  # This, `rooms` and `music` are glob patterns under --data.
     rooms: tuple[str, ...] = ()
+    music: tuple[str, ...] = ()  # Without singing.
+    soundfont: str = ""  # A General MIDI SoundFont under --data, which plays more music.
     recitals: int = 0  # Sentences of known timing, by the donors.
 
     def __post_init__(self) -> None:
@@ -96,6 +98,7 @@ class TeacherSettings:
     neighbours: int = 8
     axes: int = 0  # The main axes that the pool keeps.
     detector_steps: int = 0  # If any, it also learns to find speech, and to know English.
+    detector_hours: float = 0  # The least speech that it learns those from.
 
     def __post_init__(self) -> None:
         _require(self.layer > 0 and self.steps > 0, "layer and steps must be above 0")
@@ -106,6 +109,10 @@ class TeacherSettings:
         )
         _require(bool(self.axes) == bool(self.pool), "a pool and its axes go together")
         _require(self.real_share < 1, "real_share leaves nothing to the donors")
+
+    @property
+    def without_detector(self) -> "TeacherSettings":
+        return dataclasses.replace(self, detector_steps=0, detector_hours=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,10 +136,13 @@ class Stage:
 class StudioStage(Stage):
     seconds: float = 14.4  # Each step takes whole clips until it has so much.
     recital_share: float = 0
+    corrupted_share: float = 0  # Of the speech. It goes through noise, rooms and lines.
+    hum_share: float = 0  # Of the clips that are not noise. The recitals' share is of the rest.
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _require(self.seconds > 0 and self.recital_share <= 1, "no seconds, or a share over 1")
+        largest = max(self.recital_share, self.corrupted_share, self.hum_share)
+        _require(self.seconds > 0 and largest <= 1, "no seconds, or a share over 1")
 
 
 @dataclass(frozen=True)
@@ -187,7 +197,7 @@ class LiveStage(Stage):
     losses: dict[str, float]  # Their weights. `live/objective.py` lists them.
     crops: int = 128
     crop_steps: int = 224
-    heard_crops: int = 32  # Those that Whisper and the discriminator hear, or that are hums.
+    heard_crops: int = 32  # Those that Whisper and the discriminator hear, or hums, or music.
     english_hearing: float = 0  # The least share of the hearing loss that holds for English.
     warm_up_steps: int = 100
     dropout: float = 0.1
@@ -208,7 +218,9 @@ class LabelSettings:
     crops: int = 64  # For each step of the next two.
     recognizer_steps: int = 1400
     speaker_steps: int = 2500
-    noises: int = 1500  # Of noise, rooms and hums: so many are drawn once, and then used again.
+    noises: int = (
+        1500  # Of noise, rooms, hums and music: so many are drawn once, and then used again.
+    )
 
     def __post_init__(self) -> None:
         amounts = self.crops, self.recognizer_steps, self.speaker_steps

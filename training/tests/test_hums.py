@@ -68,3 +68,13 @@ def test_the_stage_learns_hums_and_labels_no_speech(data, work, tmp_path):
     assert np.mean(losses[-10:]) < 0.9 * np.mean(losses[:10])
     assert history[0]["anchor"] < 1e-6 < history[-1]["anchor"]
     assert not list(tmp_path.glob("labels*"))
+
+
+def test_with_the_music_loss_the_stage_learns_silence_too(data, work, tmp_path):
+    (config := tmp_path / TINY.name).write_text(TINY.read_text() + STAGE)
+    losses = "{ hums = 0.1, music = 1, anchor = 0.1 }"
+    train(
+        data, tmp_path, "--from-pack", work / "tiny/pack", config=config, stages__2__losses=losses
+    )
+    losses = [step["music"] for step in history_of(tmp_path / "tiny")]
+    assert np.mean(losses[-10:]) < 0.5 * np.mean(losses[:10])

@@ -14,7 +14,7 @@ LONGEST_ROOM = int(0.7 * RATE)
 Random = np.random.Generator
 
 
-def _read_all(paths: Sequence[Path]) -> list[np.ndarray]:
+def read_sounds(paths: Sequence[Path]) -> list[np.ndarray]:
     return [sound for sound in (read_mono(path, RATE) for path in paths) if sound.any()]
 
 
@@ -22,15 +22,15 @@ class Surroundings:
     """Rooms, noises and lossy lines. With no recordings, it makes do with synthetic ones."""
 
     def __init__(self, noises: Sequence[Path], rooms: Sequence[Path]) -> None:
-        self.noises = _read_all(noises)
-        self.rooms = [room[np.abs(room).argmax() :][:LONGEST_ROOM] for room in _read_all(rooms)]
+        self.noises = read_sounds(noises)
+        self.rooms = [room[np.abs(room).argmax() :][:LONGEST_ROOM] for room in read_sounds(rooms)]
 
     def noise(self, length: int, random: Random) -> np.ndarray:
         """Of unit power."""
         kind, noise = random.random(), random.normal(size=length)
         if kind < 0.35 and self.noises:
             recording = self.noises[random.integers(len(self.noises))]
-            noise = _excerpt(recording, length, random) + 1e-5 * noise
+            noise = excerpt(recording, length, random) + 1e-5 * noise
         elif kind < 0.5:
             noise = notes(length, random) + 10 ** -random.uniform(2, 5) * noise
         elif kind < 0.6:
@@ -70,7 +70,7 @@ class Surroundings:
             gain = level * 10 ** (-random.uniform(4, 30) / 20)
             samples = samples + gain * self.noise(len(samples), random)
         elif kind < 0.47:
-            voices = [_excerpt(talker, len(samples), random) for talker in talkers]
+            voices = [excerpt(talker, len(samples), random) for talker in talkers]
             babble = sum(voice / (rms(voice) + 1e-9) for voice in voices) / len(voices) ** 0.5
             samples = samples + level * 10 ** (-random.uniform(7, 25) / 20) * babble
         if random.random() < 0.1:
@@ -88,7 +88,7 @@ def telephone_band(samples: np.ndarray) -> np.ndarray:
     return signal.sosfiltfilt(band, samples).copy()
 
 
-def _excerpt(recording: np.ndarray, length: int, random: Random) -> np.ndarray:
+def excerpt(recording: np.ndarray, length: int, random: Random) -> np.ndarray:
     start = random.integers(len(recording))
     return recording.take(np.arange(start, start + length), mode="wrap").astype(np.float32)
 
@@ -112,6 +112,21 @@ def notes(length: int, random: Random) -> np.ndarray:
             note = partials**-fall @ np.sin(phases) * np.exp(-times * random.uniform(0, 6))
             sound[start : start + len(times)] += note
             start += len(times) + round(random.choice([0, 0.2]) * random.random() * RATE)
+    return sound
+
+
+def beeps(length: int, random: Random) -> np.ndarray:
+    """A telephone's signals: one or two sines at a time, with nothing in between."""
+    sound, start = np.zeros(length), 0
+    while start < length:
+        times = np.arange(min(length - start, round(random.uniform(0.05, 1.5) * RATE))) / RATE
+        ratios = [1, 2 ** random.uniform(0, 1) ** 2][: random.integers(1, 3)]
+        hertz = 2 ** random.uniform(8, 11) * np.array(ratios)
+        fades = signal.windows.tukey(len(times), random.uniform(0, 0.03) * RATE / len(times))
+        sound[start : start + len(times)] = (
+            np.sin(2 * np.pi * np.outer(hertz, times)).sum(0) * fades
+        )
+        start += len(times) + round(random.uniform(0, 0.8) * RATE)
     return sound
 
 

@@ -16,6 +16,7 @@ from ..config import Corpus, Data
 from ..errors import TrainingError
 from . import held_out
 from .augmentation import Surroundings
+from .music import Music
 from .shards import Description
 
 LIBRISPEECH_NAME = re.compile(r"(\d+)-\d+-\d{4}")
@@ -50,12 +51,17 @@ def audio_files(folder: Path, pattern: str = "**/*") -> list[Path]:
     return files
 
 
+def _matches(data: Path, patterns: Sequence[str]) -> list[Path]:
+    return [path for pattern in patterns for path in audio_files(data, pattern)]
+
+
 def read_surroundings(settings: Data, data: Path) -> Surroundings:
-    noises, rooms = (
-        [path for pattern in patterns for path in audio_files(data, pattern)]
-        for patterns in (settings.noise, settings.rooms)
-    )
-    return Surroundings(noises, rooms)
+    return Surroundings(_matches(data, settings.noise), _matches(data, settings.rooms))
+
+
+def read_music(settings: Data, data: Path) -> Music:
+    soundfont = data / settings.soundfont if settings.soundfont else None
+    return Music(_matches(data, settings.music), soundfont)
 
 
 def _librispeech_speakers(folder: Path) -> dict[str, tuple[str, str]]:

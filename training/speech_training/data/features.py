@@ -1,6 +1,7 @@
 """The student's input: Whisper's log-mels, relative to the recent peak. Rust has the twin."""
 
 import functools
+import math
 
 import librosa
 import torch
@@ -40,6 +41,12 @@ def band_levels(power: Tensor) -> Tensor:
 
 def levels(power: Tensor) -> Tensor:
     return ((power @ mel_filters(power.device)).sum(dim=-1) + 1e-20).log10()
+
+
+def mixed(mels: Tensor, background: Tensor, decibels: Tensor) -> Tensor:
+    """The log-mels of two sounds together, where the second is so much quieter at its peaks."""
+    to_log = SCALE * math.log(10)
+    return (to_log * mels).logaddexp(to_log * (background - decibels / 10 / SCALE)) / to_log
 
 
 def log_mels(power: Tensor, first_peak: Tensor | float = FIRST_PEAK) -> Tensor:

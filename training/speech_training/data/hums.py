@@ -39,6 +39,10 @@ class Hum:
     rows: np.ndarray  # By step, as `phonemes.ROW_SIZES` has them.
     frames: np.ndarray  # The same hum in one fixed voice, so they hold nothing but its timing.
 
+    def has(self, phoneme: str) -> np.ndarray:
+        """By step."""
+        return self.rows[:, 0] // PARTS == PHONEMES.index(phoneme)
+
 
 def _any_voice(random: Random) -> Voice:
     return Voice(
@@ -108,8 +112,14 @@ def hum(random: Random) -> Hum:
     return Hum(0.9 * samples / np.abs(samples).max(), _rows(phonemes, lengths), frames)
 
 
+def unsaid(samples: np.ndarray) -> Hum:
+    """A sound whose answer is silence."""
+    steps = len(samples) // STEP
+    rows = np.zeros((steps, len(ROW_SIZES)), np.uint8)
+    return Hum(samples, rows, np.zeros((2 * steps, voice.SIZE), np.float32))
+
+
 def tune(random: Random) -> Hum:
     """What is most like a hum, and must stay silent."""
     samples = signal.lfilter([1], [1, -random.uniform(0, 0.95)], notes(STEP * TUNE_STEPS, random))
-    rows = np.zeros((TUNE_STEPS, len(ROW_SIZES)), np.uint8)
-    return Hum(0.9 * samples / np.abs(samples).max(), rows, np.zeros((2 * TUNE_STEPS, voice.SIZE)))
+    return unsaid(0.9 * samples / np.abs(samples).max())

@@ -1,7 +1,9 @@
-"""A last stage that teaches hums, and keeps all else as it is. It needs no labelled speech.
+"""A late stage that tells hums from music, and changes nothing else. It needs no labelled speech.
 
 hums    Phonemes, the chance of speech and the frames, on synthetic hums and tunes.
-anchor  The same on speech and noise, against the model that the stage began with.
+music   The same on music, whose answer is silence. This loss is optional.
+anchor  The same on speech and noise, against the model that the stage began with. With `music`,
+        some of that speech has music behind it, which only the model in training hears.
 """
 
 import copy
@@ -14,28 +16,33 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..config import Corpus, LiveConfig, LiveStage
+from ..data import features
 from ..data import voice_frames as voice
 from ..data.donors import DONORS, LANGUAGE
-from ..data.hums import hum, tune
+from ..data.hums import Hum, hum, tune, unsaid
+from ..data.music import Music
 from ..data.phonemes import ROW_SIZES
 from ..data.shards import Description, StoredClip
 from ..losses.voice import speech_in, voice_loss
 from ..models.student import Encoding, Student
 from .batches import Batches, Inputs, draw_attributes
 from .blends import draw_blends
+from .corruption import happens, uniform
 from .labels import Labels
 from .store import Store
 from .transcription import column_loss
 
-HUMMING_LOSSES = {"hums", "anchor"}
 SURE_LOG_ODDS = 8
+MUSIC_STEPS = 250
 
 
-def hum_batches(inputs: Inputs, count: int, seed: int) -> Batches:
+def is_humming(stage: LiveStage) -> bool:
+    return stage.losses.keys() - {"music"} == {"hums", "anchor"}
+
+
+def _batches(hums: list[Hum], inputs: Inputs) -> Batches:
     """They are corrupted as `inputs` are."""
-    random, device = np.random.default_rng(seed), inputs.store.device
-    hums = [(tune if at % 3 == 2 else hum)(random) for at in range(count)]
-    about = Description("hum", "hums", LANGUAGE)
+    about, device = Description("hum", "hums", LANGUAGE), inputs.store.device
     store = Store([StoredClip(about, {"samples": to_pcm16(one.samples)}) for one in hums], device)
     rows = torch.from_numpy(np.concatenate([one.rows for one in hums])).to(device)
     frames = torch.from_numpy(np.concatenate([one.frames for one in hums])).float().to(device)
@@ -59,19 +66,29 @@ def _divergence(ours: Tensor, theirs: Tensor) -> Tensor:
 
 class Humming(nn.Module):
     def __init__(
-        self, config: LiveConfig, stage: LiveStage, start: Student, inputs: Inputs
+        self,
+        config: LiveConfig,
+        stage: LiveStage,
+        start: Student,
+        inputs: Inputs,
+        music: Music | None,
     ) -> None:
         super().__init__()
         self.stage, self.inputs, self.detail = stage, inputs, config.code.detail
-        self.hums = hum_batches(inputs, config.labels.noises, config.seed)
+        random, count = np.random.default_rng(config.seed), config.labels.noises
+        hums = [(tune if at % 3 == 2 else hum)(random) for at in range(count)]
+        self.lessons = {"hums": _batches(hums, inputs)}
+        if music:
+            pieces = [unsaid(music.draw(MUSIC_STEPS, random)) for _ in range(count)]
+            self.lessons["music"] = _batches(pieces, inputs)
         self.anchor = copy.deepcopy(start).eval().requires_grad_(False)
 
     def heads(self) -> list[Tensor]:
         return []
 
-    def _hums(self, model: Student) -> Tensor:
+    def _taught(self, model: Student, batches: Batches) -> Tensor:
         lag = model.lag_steps
-        batch = self.hums.draw(replace(self.stage, crops=self.stage.heard_crops), lag)
+        batch = batches.draw(replace(self.stage, crops=self.stage.heard_crops), lag)
         encoding = model.encode(batch.mels, batch.attributes)
         frames = _spoken(model, encoding, batch.blend, batch.takes_phonemes, self.detail)
         speech = encoding.speech_log_odds[:, lag:].repeat_interleave(2, dim=1)
@@ -82,10 +99,13 @@ class Humming(nn.Module):
         )
 
     def _anchored(self, model: Student) -> Tensor:
-        mels = self.inputs.mels(self.stage)
+        heard = mels = self.inputs.mels(self.stage)
+        if music := self.lessons.get("music"):
+            mixed = features.mixed(mels, music.mels(self.stage), uniform(mels, 8, 30)[..., None])
+            heard = mixed.where(happens(mels, 0.3)[..., None], mels)
         crops, blend = torch.arange(len(mels)).to(mels.device), draw_blends(len(mels), mels.device)
         attributes = draw_attributes(len(mels), mels.device)
-        ours, theirs = (one.encode(mels, attributes) for one in (model, self.anchor))
+        ours, theirs = model.encode(heard, attributes), self.anchor.encode(mels, attributes)
         said, meant = (
             _spoken(one, encoding, blend, crops[:, None, None] % 3 > 0, self.detail)
             for one, encoding in ((model, ours), (self.anchor, theirs))
@@ -104,4 +124,5 @@ class Humming(nn.Module):
     def forward(self, model: Student) -> dict[str, Tensor]:
         # The instance norms keep their statistics, and the anchor has no dropout to match.
         model.eval()
-        return {"hums": self._hums(model), "anchor": self._anchored(model)}
+        taught = {name: self._taught(model, batches) for name, batches in self.lessons.items()}
+        return taught | {"anchor": self._anchored(model)}

@@ -35,7 +35,7 @@ from ..models.student import Encoding, Student
 from .batches import Batch, Batches
 from .critics import Adversary, Realism
 from .hearing import Hearing
-from .humming import HUMMING_LOSSES
+from .humming import is_humming
 from .transcription import column_loss
 
 HEARD = {"perceptual", "lasting", "hearing"}
@@ -49,10 +49,10 @@ LEAST_VARIANCE, MOST_VARIANCE = 0.02, 0.5
 
 
 def check_losses(stage: LiveStage) -> None:
-    if stage.losses.keys() == HUMMING_LOSSES:
+    if is_humming(stage):
         return
     for name in stage.losses.keys() - LOSSES:
-        known = ", ".join(sorted(LOSSES)) + ", or else just hums and anchor"
+        known = ", ".join(sorted(LOSSES)) + ", or else hums, anchor and perhaps music"
         raise TrainingError(f"stage {stage.name}: {name} is no loss; there are {known}")
 
 

@@ -16,7 +16,7 @@ from torch import Tensor
 from ..checkpoints import load_checkpoint, save_checkpoint
 from ..config import LiveConfig, LiveStage, Norms
 from ..data import labelling
-from ..data.corpora import read_corpora, read_surroundings
+from ..data.corpora import read_corpora, read_music, read_surroundings
 from ..data.donors import LANGUAGE
 from ..data.features import log_mels, power_spectra
 from ..data.phonemes import has_phonemes, states_of
@@ -30,7 +30,7 @@ from ..recipe import Places, Recipe, Weights
 from ..timing import STEP
 from .batches import Batches, Inputs
 from .corruption import Corruption
-from .humming import HUMMING_LOSSES, Humming
+from .humming import Humming, is_humming
 from .labels import Labels, label
 from .objective import Objective, check_losses
 from .start import check_fit, take_whisper
@@ -122,9 +122,10 @@ class LiveRecipe(Recipe[Student]):
     def _trainer(self, stage: LiveStage) -> LiveTrainer:
         config = self.config
         objective_for: Callable[[Student], Objective | Humming]
-        if stage.losses.keys() == HUMMING_LOSSES:
+        if is_humming(stage):
             inputs = Inputs(self.store, self.corruption, config.data.corpora)
-            objective_for = partial(Humming, config, stage, inputs=inputs)
+            music = read_music(config.data, self.places.data) if "music" in stage.losses else None
+            objective_for = partial(Humming, config, stage, inputs=inputs, music=music)
         else:
             objective_for = partial(Objective, config, stage, batches=self.batches)
         return LiveTrainer(stage, self.model, objective_for, config.seed)
