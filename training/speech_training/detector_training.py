@@ -10,20 +10,24 @@ from speech_eval.cache import steps
 from torch import Tensor
 from torch.nn import functional
 
-from .data.augmentation import Random, Surroundings
+from .data.augmentation import Random, Surroundings, beeps
 from .data.donors import LANGUAGE
+from .data.hums import MARGIN_STEPS, hum
 from .data.labelling import Encode
+from .data.music import Music
 from .data.shards import StoredClip
 from .data.voices import Corrupt
+from .models.detector import Detector
 from .models.teacher import Teacher
 from .optimizer import Soap, find_gradients
-from .timing import STEP
+from .timing import RATE, STEP
 
 CROPS, CROP_STEPS = 24, 96
-RATE, INPUT_NOISE = 3e-3, 0.4
+LEARNING_RATE, INPUT_NOISE = 3e-3, 0.4
 LONGEST_NOISE_STEPS = 200
-# Of the scenes, and of their noises.
-SPEECHLESS_SHARE, SILENT_SHARE = 0.25, 0.15
+# Of the scenes, and of their other sounds.
+SPEECHLESS_SHARE, BACKGROUND_SHARE, HUM_SHARE, ANSWER_SHARE = 0.25, 0.3, 0.04, 0.1
+BEEP_SHARE, MUSIC_SHARE, SILENT_SHARE = 0.08, 0.37, 0.15
 
 
 @dataclass(frozen=True)
@@ -33,25 +37,49 @@ class Scene:
     is_english: bool
 
 
-def scene_of(
-    clip: StoredClip, surroundings: Surroundings, corrupt: Corrupt, encode: Encode, random: Random
-) -> Scene:
-    speech = corrupt(clip.arrays["samples"][: clip.steps * STEP] / 32768, random)
-    before, after = (
-        surroundings.noise(int(length) * STEP, random)
-        * (rms(speech) * 10 ** -random.uniform(0, 1.5) * (random.random() > SILENT_SHARE))
-        for length in random.integers(1, LONGEST_NOISE_STEPS, 2)
-    )
-    speech = speech[: 0 if random.random() < SPEECHLESS_SHARE else None]
-    features = encode(np.concatenate([before, speech, after]))
-    is_speech = np.repeat([0, 1, 0], [len(part) // STEP for part in (before, speech, after)])
-    return Scene(features, is_speech[: len(features)], clip.about.language == LANGUAGE)
+@dataclass(frozen=True)
+class Scenery:
+    surroundings: Surroundings
+    music: Music
+    corrupt: Corrupt
+    encode: Encode
+
+    def _other_sound(self, length: int, random: Random) -> np.ndarray:
+        """Of unit power, or silent."""
+        if (kind := random.random()) > BEEP_SHARE + MUSIC_SHARE:
+            return self.surroundings.noise(length, random) * (kind < 1 - SILENT_SHARE)
+        is_beep = kind < BEEP_SHARE
+        sound = beeps(length, random) if is_beep else self.music.draw(length // STEP, random)
+        return self.corrupt(sound, random) / rms(sound)
+
+    def _speech(self, clip: StoredClip, random: Random) -> np.ndarray:
+        """Some is a hum, or as short as an answer."""
+        samples = clip.arrays["samples"][: clip.steps * STEP] / 32768
+        if (kind := random.random()) < HUM_SHARE:
+            samples = hum(random).samples[STEP * MARGIN_STEPS // 2 : -STEP * MARGIN_STEPS // 2]
+        elif kind < HUM_SHARE + ANSWER_SHARE:
+            start = max(0, np.abs(samples).argmax() - RATE // 5)
+            samples = samples[start : start + round(random.uniform(0.35, 1) * RATE)]
+        return self.corrupt(samples[: len(samples) // STEP * STEP], random)
+
+    def scene(self, clip: StoredClip, random: Random) -> Scene:
+        level = rms(speech := self._speech(clip, random))
+        speech = speech[: 0 if random.random() < SPEECHLESS_SHARE else None]
+        before, after = (
+            level * 10 ** -random.uniform(-0.2, 1.5) * self._other_sound(STEP * int(n), random)
+            for n in random.integers(10, LONGEST_NOISE_STEPS, 2)
+        )
+        samples = np.concatenate([before, speech, after])
+        if random.random() < BACKGROUND_SHARE:
+            gain = level * 10 ** -random.uniform(0.2, 1.5)
+            samples = samples + gain * self._other_sound(len(samples), random)
+        features = self.encode(samples)
+        is_speech = np.repeat([0, 1, 0], [len(part) // STEP for part in (before, speech, after)])
+        return Scene(features, is_speech[: len(features)], clip.about.language == LANGUAGE)
 
 
-def _plain_scenes(real: Sequence[StoredClip]) -> Iterator[Scene]:
-    for clip in real:
-        for guise in clip.arrays["features"].swapaxes(0, 1):
-            yield Scene(guise, np.ones(clip.steps), clip.about.language == LANGUAGE)
+def _plain_scene(clip: StoredClip) -> Scene:
+    return Scene(clip.arrays["features"], np.ones(clip.steps), clip.about.language == LANGUAGE)
 
 
 def _crop(scenes: Sequence[Scene], random: Random) -> tuple[Tensor, ...]:
@@ -62,18 +90,20 @@ def _crop(scenes: Sequence[Scene], random: Random) -> tuple[Tensor, ...]:
 
 
 def train_detector(
-    teacher: Teacher, scenes: Sequence[Scene], real: Sequence[StoredClip], random: Random
+    teacher: Teacher, clips: Sequence[StoredClip], scenery: Scenery, random: Random
 ) -> Iterator[dict[str, float]]:
     """English is half of what it hears, so that its log odds favour no language."""
-    assert teacher.detector
-    detector, count = teacher.detector.requires_grad_(), teacher.settings.detector_steps
+    scenes = [scenery.scene(clips[at], random) for at in steps("scenes", len(clips))]
+    detector = teacher.detector = Detector(len(teacher.mean)).to(teacher.mean.device)
+    count = teacher.settings.detector_steps
     sources = [
         own
-        for kind in (scenes, list(_plain_scenes(real)))
+        for kind in (scenes, scenes, list(map(_plain_scene, clips)))
         for is_english in (False, True)
         if (own := [scene for scene in kind if scene.is_english == is_english])
     ]
-    optimizer = Soap([{"params": list(detector.parameters()), "lr": RATE}], weight_decay=0.1)
+    weights = list(detector.parameters())
+    optimizer = Soap([{"params": weights, "lr": LEARNING_RATE}], weight_decay=0.1)
     for step in steps("detector", count):
         crops = [_crop(sources[n % len(sources)], random) for n in range(CROPS)]
         features, is_speech, is_english = (

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from speech_eval.audio import rms
-from speech_eval.cache import digest_of, steps
+from speech_eval.cache import digest_of
 
 from .config import StudioConfig
 from .data import labelling, voices
 from .data.augmentation import Random, Surroundings, telephone_band
-from .data.corpora import read_corpora, read_surroundings
+from .data.corpora import read_corpora, read_music, read_surroundings
 from .data.scripts import Scripts
 from .data.shards import Description, Shards, StoredClip
-from .detector_training import scene_of, train_detector
+from .detector_training import Scenery, train_detector
 from .errors import TrainingError
 from .export.teacher_file import TEACHER_FILE, read_teacher, write_teacher
 from .models.teacher import Teacher, pretrained_encoder
@@ -25,7 +25,6 @@ from .teacher_training import train_teacher
 
 BABBLE_TALKERS = 5
 TELEPHONE_SHARE = 0.15
-MOST_SCENES = 500
 
 
 class Material:
@@ -39,7 +38,8 @@ class Material:
         jobs: int,
         teacher: Path | None = None,
     ) -> None:
-        if teacher and read_teacher(teacher).settings != config.teacher:
+        wanted = config.teacher.without_detector
+        if teacher and read_teacher(teacher).settings.without_detector != wanted:
             raise TrainingError(f"{teacher} was trained with other settings than the config's")
         self.given_teacher = teacher
         self.config, self.data, self.pack, self.device, self.jobs = config, data, pack, device, jobs
@@ -74,14 +74,15 @@ class Material:
             self.folder / (f"{name}-corrupted" if self.config.teacher.corrupted else name)
         )
 
-    def _corrupt(self, samples: np.ndarray, random: Random) -> np.ndarray:
-        if not self.config.teacher.corrupted:
-            return samples
+    def corrupted(self, samples: np.ndarray, random: Random) -> np.ndarray:
         others = self.clips.clips or self.label(self.config.data.first_hours)
         chosen = random.integers(len(others), size=BABBLE_TALKERS)
         talkers = [others[at].arrays["samples"] for at in chosen]
         samples = self.surroundings.corrupt(samples, rms(samples), talkers, random)
         return telephone_band(samples) if random.random() < TELEPHONE_SHARE else samples
+
+    def _corrupt(self, samples: np.ndarray, random: Random) -> np.ndarray:
+        return self.corrupted(samples, random) if self.config.teacher.corrupted else samples
 
     def _donor_clips(self) -> list[StoredClip]:
         shards, seconds = self._guises("donors"), 60 * self.config.teacher.donor_minutes
@@ -113,26 +114,33 @@ class Material:
             return kept
         return self.folder / f"teacher-{digest_of(asdict(settings))[:12]}.safetensors"
 
-    def _train_detector(
-        self, teacher: Teacher, labelled: list[StoredClip]
-    ) -> Iterator[dict[str, float]]:
-        random, clips = np.random.default_rng(self.config.seed), labelled[:MOST_SCENES]
-        hearing = self.surroundings, self._corrupt, self.encode, random
-        scenes = [scene_of(clips[at], *hearing) for at in steps("scenes", len(clips))]
-        return train_detector(teacher, scenes, self._real_clips(), random)
+    def _speaker(self, labelled: list[StoredClip]) -> tuple[Teacher, list[dict[str, float]]]:
+        """All of the teacher but its detector."""
+        config = self.config
+        if not self.given_teacher:
+            clips = self._donor_clips(), self._real_clips(), labelled
+            return train_teacher(config.teacher, *clips, config.seed, self.device)
+        teacher = read_teacher(self.given_teacher).to(self.device)
+        teacher.settings, teacher.detector = config.teacher, None
+        return teacher, []
+
+    def _train_detector(self, teacher: Teacher) -> Iterator[dict[str, float]]:
+        config, music = self.config, read_music(self.config.data, self.data)
+        scenery = Scenery(self.surroundings, music, self._corrupt, self.encode)
+        clips = self.label(config.teacher.detector_hours)
+        torch.manual_seed(config.seed)
+        return train_detector(teacher, clips, scenery, np.random.default_rng(config.seed))
 
     @cached_property
     # A run that finds the teacher made must draw the same numbers as one that makes it.
     @torch.random.fork_rng()
     def teacher(self) -> Teacher:
-        config = self.config
         if not self.teacher_path.exists():
-            if not (labelled := self.label(config.data.first_hours)):
+            if not (labelled := self.label(self.config.data.first_hours)):
                 raise TrainingError("no clip is labelled, so there is nothing to learn from")
-            clips = self._donor_clips(), self._real_clips(), labelled
-            teacher, history = train_teacher(config.teacher, *clips, config.seed, self.device)
-            if teacher.detector:
-                history += self._train_detector(teacher, labelled)
+            teacher, history = self._speaker(labelled)
+            if teacher.settings.detector_steps:
+                history += self._train_detector(teacher)
             write_teacher(teacher, self.teacher_path)
             plot_losses(history, self.teacher_path.with_suffix(".png"))
         return read_teacher(self.teacher_path).to(self.device)

@@ -86,6 +86,16 @@ def test_the_detector_learns_to_tell_speech_from_noise(teacher, speech):
     assert hissed < 0 < spoken
 
 
+def test_a_given_teacher_gets_a_new_detector_and_keeps_all_else(data, work, teacher, tmp_path):
+    given = "--teacher", next(work.rglob("teacher-*.safetensors")), "--only", "teacher"
+    train(data, tmp_path, *given, config=CONFIG, **SMALL | {"teacher__detector_steps": 3})
+    later = read_teacher(next(tmp_path.rglob("teacher-*.safetensors"))).state_dict()
+    changed = {name for name, old in teacher.state_dict().items() if not old.equal(later[name])}
+    assert {name.split(".")[0] for name in changed} == {"detector"}
+    with pytest.raises(SystemExit, match="other settings"):
+        train(data, tmp_path, *given, config=CONFIG, **SMALL | {"teacher__pool": 256})
+
+
 def test_the_graph_says_what_the_teacher_does(work, teacher, speech):
     manifest = json.loads((work / "studio/pack/manifest.json").read_text())
     file, inputs = model_folder(teacher.settings.encoder) / "model.safetensors", {}

@@ -197,6 +197,18 @@ fn noise_does_not_become_speech() {
 }
 
 #[test]
+fn a_ringing_tone_does_not_become_speech_and_the_answer_after_it_is_heard() {
+    let tone = |at: usize, hz: f32| 0.05 * (2.0 * PI * hz * at as f32 / RATE_HZ as f32).sin();
+    let is_on = |at: usize| f32::from(at % 16_000 < 9600);
+    let ringing: Vec<_> =
+        (0..48_000).map(|at| is_on(at) * (tone(at, 440.0) + tone(at, 480.0))).collect();
+    let output = studio().run(RATE_HZ, &[&ringing[..], &SPEECH].concat());
+    let (rung, answered) = output.split_at(ringing.len());
+    assert!(level_db(rung) < level_db(&SPOKEN) - 30.0, "{} dB", level_db(rung));
+    assert!(likeness_of_rhythm(answered, &SPOKEN) > 0.8);
+}
+
+#[test]
 fn the_level_is_back_three_seconds_after_a_thump_or_a_drop_of_gain() {
     let speech = quiet_speech();
     let alone = studio().run(RATE_HZ, &speech);

@@ -41,6 +41,8 @@ const WIDE_RATE_HZ: u32 = 24_000;
 const FRAMES_AHEAD: usize = 8;
 /// Under this, a sample is a resampler's rounding.
 const SILENT: f32 = 1e-9;
+/// From these log odds of speech up to 0, a frame fades in.
+const SILENT_LOG_ODDS: f32 = -2.0;
 
 /// What one of the models made of a chunk.
 enum Content {
@@ -142,17 +144,23 @@ impl StudioEngine {
     ) -> Result<Content, EngineError> {
         let sound = self.narrowed(blocks);
         let StudioModel { manifest, content_encoder, multilingual, .. } = &*self.model;
-        if let Some((model, own)) = multilingual.as_ref().zip(manifest.multilingual.as_ref()) {
-            let pitch_hz = self.choice.voice(&manifest.voices).pitch_hz;
-            let voice = Voice { pitch_hz, ..self.choice.voice(&own.voices) };
-            let frames = model.hear(&sound, &voice.blend)?;
-            let speech = frames[wanted].iter().filter(|frame| frame.speech_log_odds > 0.0);
-            if self.language.log_odds(speech.map(|frame| frame.english_log_odds)) < own.english_from
-            {
-                return Ok(Content::Other(frames, Shaping::new(&voice, own.rendering).into()));
-            }
+        let Some((model, own)) = multilingual.as_ref().zip(manifest.multilingual.as_ref()) else {
+            return Ok(Content::English(content_encoder.encode(&sound)?));
+        };
+        let pitch_hz = self.choice.voice(&manifest.voices).pitch_hz;
+        let voice = Voice { pitch_hz, ..self.choice.voice(&own.voices) };
+        let frames = model.hear(&sound, &voice.blend)?;
+        let over = |least| frames[wanted.clone()].iter().filter(move |f| f.speech_log_odds > least);
+        let english = self.language.log_odds(over(0.0).map(|frame| frame.english_log_odds));
+        // Either model would be silent without speech, and this one has run already.
+        if english < own.english_from || over(SILENT_LOG_ODDS).next().is_none() {
+            return Ok(Content::Other(frames, Shaping::new(&voice, own.rendering).into()));
         }
-        Ok(Content::English(content_encoder.encode(&sound)?))
+        let mut values = content_encoder.encode(&sound)?;
+        // The English model hears words in music and tones, so the detector must agree.
+        let log_odds = values.chunks_mut(content_encoder.frame_values).flat_map(<[_]>::last_mut);
+        log_odds.zip(&frames).for_each(|(odds, frame)| *odds = odds.min(frame.speech_log_odds));
+        Ok(Content::English(values))
     }
 
     /// Adds a hop of frames. The silence around a short recording is not encoded, and costs nothing.
@@ -184,8 +192,7 @@ impl StudioEngine {
             }
             let (kept, pitch) = (self.kept_intonation.as_mut(), self.talker.pitches()[index % 2]);
             let octaves = kept.map_or(predicted, |kept| kept.push(pitch, predicted));
-            // Log odds from -2 to 0 fade from silence to speech.
-            let gain = loudness * (1.0 + log_odds / 2.0).clamp(0.0, 1.0);
+            let gain = loudness * (1.0 - log_odds / SILENT_LOG_ODDS).clamp(0.0, 1.0);
             match &content {
                 Content::English(values) => {
                     let values = values[nearest * width..][..width].to_vec();

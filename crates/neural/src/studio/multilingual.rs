@@ -1,6 +1,6 @@
 //! The model for every language but English: from sound to voice frames, by way of Whisper.
 //!
-//! It hears every chunk first, since it is also what tells English from the others.
+//! It hears every chunk first, since it also finds the speech, and tells English from the others.
 
 use speech_privacy_dsp::log_mel::{BANDS, LogMel};
 use speech_privacy_dsp::vocoder::FRAME_LEN;
