@@ -136,12 +136,11 @@ class Stage:
 class StudioStage(Stage):
     seconds: float = 14.4  # Each step takes whole clips until it has so much.
     recital_share: float = 0
-    corrupted_share: float = 0  # Of the speech. It goes through noise, rooms and lines.
     hum_share: float = 0  # Of the clips that are not noise. The recitals' share is of the rest.
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        largest = max(self.recital_share, self.corrupted_share, self.hum_share)
+        largest = max(self.recital_share, self.hum_share)
         _require(self.seconds > 0 and largest <= 1, "no seconds, or a share over 1")
 
 

@@ -74,15 +74,14 @@ class Material:
             self.folder / (f"{name}-corrupted" if self.config.teacher.corrupted else name)
         )
 
-    def corrupted(self, samples: np.ndarray, random: Random) -> np.ndarray:
+    def _corrupt(self, samples: np.ndarray, random: Random) -> np.ndarray:
+        if not self.config.teacher.corrupted:
+            return samples
         others = self.clips.clips or self.label(self.config.data.first_hours)
         chosen = random.integers(len(others), size=BABBLE_TALKERS)
         talkers = [others[at].arrays["samples"] for at in chosen]
         samples = self.surroundings.corrupt(samples, rms(samples), talkers, random)
         return telephone_band(samples) if random.random() < TELEPHONE_SHARE else samples
-
-    def _corrupt(self, samples: np.ndarray, random: Random) -> np.ndarray:
-        return self.corrupted(samples, random) if self.config.teacher.corrupted else samples
 
     def _donor_clips(self) -> list[StoredClip]:
         shards, seconds = self._guises("donors"), 60 * self.config.teacher.donor_minutes

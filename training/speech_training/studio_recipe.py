@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from speech_eval.audio import rms
 from speech_eval.cache import write_whole
 from torch import Tensor
 
 from .config import StudioConfig, StudioStage
-from .data.augmentation import Random
+from .data.augmentation import Random, excerpt
+from .data.hums import hum
 from .data.sampling import balanced_chances
-from .data.scripts import can_be_recited
+from .data.scripts import can_be_recited, hummed_clip
 from .data.shards import StoredClip
 from .errors import TrainingError
 from .export.studio_pack import StudioPacks
@@ -53,6 +55,16 @@ class StudioTrainer(Trainer[Translator]):
             raise TrainingError("the corpora have no English clip with a transcript")
         self.chances = balanced_chances(self.clips, data.corpora)
 
+    def _hum(self, random: Random) -> StoredClip:
+        """Half are heard after a second of speech, which changes what wav2vec2 makes of them."""
+        one, other = hum(random), self.clips[random.integers(len(self.clips))]
+        speech = other.arrays["samples"] / 32768
+        before = excerpt(speech, STEPS_A_SECOND * STEP * int(random.integers(2)), random)
+        level = rms(samples := one.samples * 10 ** -random.uniform(0, 0.8))
+        samples = np.concatenate([before, samples])
+        samples = self.material.surroundings.corrupt(samples, level / 3, [speech], random)
+        return hummed_clip(one, self.material.encode(samples)[len(before) // STEP :])
+
     def _draw(self, random: Random) -> Iterator[tuple[StoredClip | None, np.ndarray]]:
         """Clips with their features. Noise has no clip."""
         material, left = self.material, self.stage.seconds * STEPS_A_SECOND
@@ -60,6 +72,9 @@ class StudioTrainer(Trainer[Translator]):
             if random.random() < NOISE_ONLY_SHARE:
                 noise = material.surroundings.noise(NOISE_STEPS * STEP, random)
                 clip, features = None, material.encode(noise * 10 ** -random.uniform(0.8, 3))
+            elif self.stage.hum_share and random.random() < self.stage.hum_share:
+                clip = self._hum(random)
+                features = clip.arrays["features"]
             else:
                 is_recital = random.random() < self.stage.recital_share
                 clips = material.scripts.recitals if is_recital else self.clips
@@ -96,7 +111,7 @@ class StudioRecipe(Recipe[Translator]):
 
     @cached_property
     def packs(self) -> StudioPacks:
-        return StudioPacks(self.material.scripts, self.material.jobs)
+        return StudioPacks(self.material.scripts, self.material.jobs, self.places.from_pack)
 
     def _begin(self, source: str) -> bool:
         if source == "teacher":

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import torch
 from conftest import CONFIGS, SHIPPED_STUDIO, history_of, train
+from scipy import signal
 
 from speech_training.data.alignment import ANY_LENGTH, align, is_speech
+from speech_training.data.hums import hum
 from speech_training.export.manifest import manifest_of, read_graph
 from speech_training.export.studio_graphs import read_translation
 from speech_training.models.translator import Translator
@@ -33,7 +35,7 @@ def test_only_the_middle_of_a_long_run_of_blanks_is_a_pause():
 def train_studio(data, work, /, *options, **settings):
     small = {"data": '{ corpora = [{ folder = "speech", language = "en" }], recitals = 8 }'}
     small |= {"teacher__donor_minutes": 0.1, "teacher__steps": 4}
-    small |= {"stages__0__steps": 8, "stages__1__steps": 8}
+    small |= {"stages__0__steps": 8, "stages__1__steps": 8, "stages__2__steps": 0}
     train(data, work, *options, config=CONFIGS / "studio-english.toml", **small | settings)
     return work / "studio-english"
 
@@ -55,6 +57,21 @@ def test_a_studio_pack_learns_and_runs_in_the_element(run, element, speech):
     assert len(output) == 32_000 and output.std() > 1e-4
 
 
+def test_the_last_stage_learns_hums(data, run, tmp_path):
+    work = shutil.copytree(run.parent, tmp_path / "work")
+    stage = {"steps": 12, "hum_share": 1, "seconds": 3, "rate": 2, "warm_up_steps": 1}
+    later = train_studio(data, work, **{f"stages__2__{k}": value for k, value in stage.items()})
+    losses = [step["priors"] for step in history_of(later)[-12:]]
+    assert np.mean(losses[-3:]) < 0.8 * np.mean(losses[:3])
+
+
+def test_the_shipped_pack_hums_through_the_nose(element):
+    hums = [0.3 * hum(np.random.default_rng([7, number])).samples for number in range(5)]
+    said = element(np.concatenate(hums).astype("f"), "vaeanonymize", "model=studio")
+    hertz, power = signal.welch(said, 16_000)
+    assert said.std() > 0.01 and power[hertz > 500].sum() < 0.03 * power.sum()
+
+
 def test_the_shipped_pack_trains_on_with_no_teacher(data, run, tmp_path):
     left_out = shutil.ignore_patterns(run.name, "donors", "teacher-*")
     work = shutil.copytree(run.parent, tmp_path / "work", ignore=left_out)
@@ -62,5 +79,7 @@ def test_the_shipped_pack_trains_on_with_no_teacher(data, run, tmp_path):
     later = train_studio(data, work, "--from-pack", SHIPPED_STUDIO, **steps)
     assert not list(work.rglob("teacher*"))
     assert history_of(later)[0]["priors"] < 0.9 * history_of(run)[-1]["priors"]
+    with manifest_of(SHIPPED_STUDIO) as shipped, manifest_of(later / "pack") as written:
+        assert written["donors"] == shipped["donors"]
     before, after = (translator_of(pack).exit.weight for pack in (SHIPPED_STUDIO, later / "pack"))
     assert 0 < torch.dist(before, after) < 0.05 * before.norm()

@@ -25,6 +25,8 @@ class Donor:
     pitch_hz: float
     # Brings all donors to one vocal tract length, so that points between them are not blurred.
     formant_scale: float
+    # Phonemes whose first m, when it is held, sounds like a hum in this voice.
+    hum: str
 
     @property
     def file(self) -> str:
@@ -34,7 +36,7 @@ class Donor:
         return Path(hf_hub_download(REPOSITORY, self.file + suffix))
 
 
-DONORS = (Donor("ljspeech", 215, 1.0), Donor("john", 110, 1.15))
+DONORS = (Donor("ljspeech", 215, 1.0, "hˈʌm."), Donor("john", 110, 1.15, "sˈʌm mˈʌni"))  # noqa: RUF001
 # What the donors can read out.
 LANGUAGE = "en"
 

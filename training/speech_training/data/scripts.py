@@ -13,6 +13,7 @@ from speech_eval.cache import steps
 
 from .alignment import ANY_LENGTH, SHORTEST_PAUSE_FRAMES, align
 from .donors import DONORS, LANGUAGE, sentences
+from .hums import Hum
 from .labelling import Encode
 from .reciter import Reciter
 from .shards import Description, Shards, StoredClip
@@ -34,6 +35,11 @@ class Script:
 
 def can_be_recited(about: Description) -> bool:
     return about.language == LANGUAGE and bool(about.text)
+
+
+def hummed_clip(hum: Hum, features: np.ndarray) -> StoredClip:
+    places = (hum.has("m") + 2 * hum.has("h")).repeat(2)[: 2 * len(features)]
+    return StoredClip(Description("hum"), {"features": features, "hummed": places})
 
 
 class Scripts:
@@ -80,10 +86,22 @@ class Scripts:
         scripts = [self.of_recital(clip) for clip in self.recitals]
         return [[one for one in scripts if one.donor == donor] for donor in range(len(DONORS))]
 
+    def _of_hum(self, donor: int, places: np.ndarray) -> Script:
+        """No donor can read a hum out, so its priors are put together: a pause, an m, a breath."""
+        reciter, usual = self.reciters[donor], self._usual[donor]
+        tokens = np.array([reciter.ids[symbol] for symbol in ",mh"])
+        pause, _, breath = usual[tokens]
+        around = reciter.tokens(DONORS[donor].hum)
+        held = self._plan(donor, tuple(around))[0][list(around).index(reciter.ids["m"])]
+        priors = np.stack([pause, held, (pause + breath) / 2])
+        return Script(donor, tokens, priors, np.bincount(places), reciter.is_sound(tokens), places)
+
     def of(self, clip: StoredClip, predicted: np.ndarray) -> list[Script]:
         """Real speech gets a comma wherever the `predicted` priors, by donor and frame, pause."""
         if "places" in clip.arrays:
             return [self.of_recital(clip)]
+        if "hummed" in clip.arrays:
+            return [self._of_hum(donor, clip.arrays["hummed"]) for donor in range(len(DONORS))]
         scripts = []
         for donor, reciter in enumerate(self.reciters):
             words = reciter.words(clip.about.text)

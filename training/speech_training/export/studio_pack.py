@@ -29,13 +29,17 @@ CONTRAST = 1.25
 class StudioPacks:
     """A pack depends on the donors' habits, which their recitals show."""
 
-    def __init__(self, scripts: Scripts, jobs: int) -> None:
-        self.recited, self.jobs = scripts.recited, jobs
+    def __init__(self, scripts: Scripts, jobs: int, earlier: Path | None) -> None:
+        self.recited, self.jobs, self.earlier = scripts.recited, jobs, earlier
         heard = (np.concatenate([s.priors[s.places] for s in own]) for own in self.recited)
         self.mean_priors = torch.from_numpy(np.stack([priors.mean(axis=0) for priors in heard]))
 
     @cached_property
     def pitches(self) -> list[tuple[float, np.ndarray]]:
+        """Measured again, they would differ a little, and so would every key's voice."""
+        if self.earlier:
+            with manifest_of(self.earlier) as manifest:
+                return [(one["pitch_hz"], np.array(one["octave"])) for one in manifest["donors"]]
         pairs = zip(DONORS, self.recited, strict=True)
         return [pitch_of(Vocoder(donor, self.jobs), own[:PITCH_SCRIPTS]) for donor, own in pairs]
 
