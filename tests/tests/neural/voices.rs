@@ -71,6 +71,15 @@ fn a_wrong_name_is_refused_with_the_right_ones() {
     assert!(error.contains("no voice \"soprano\"; the voices are neutral, deep"), "{error}");
 }
 
+/// The tracker may take a formant of a low voice for its pitch, which would move a mean.
+fn median_pitch_hz(samples: &[f32]) -> f32 {
+    let mut tracker = PitchTracker::new(RATE_HZ).unwrap();
+    let voiced = samples.chunks_exact(80).filter_map(|frame| tracker.push(frame));
+    let mut pitches: Vec<_> = voiced.map(|frame| frame.octaves.exp2()).collect();
+    pitches.sort_by(f32::total_cmp);
+    pitches[pitches.len() / 2]
+}
+
 #[test]
 fn each_separate_channel_has_a_voice_of_its_own() {
     let input: Vec<f32> = SPEECH.iter().flat_map(|&sample| [sample; 8]).collect();
@@ -80,7 +89,7 @@ fn each_separate_channel_has_a_voice_of_its_own() {
         rig.push(&input);
         let output = rig.finish().samples();
         let channel = |index| output.iter().skip(index).step_by(8).copied().collect::<Vec<_>>();
-        let mut pitches: Vec<f32> = (0..8).map(|index| mean_pitch_hz(&channel(index))).collect();
+        let mut pitches: Vec<_> = (0..8).map(|index| median_pitch_hz(&channel(index))).collect();
         assert!(semitones(pitches[1], pitches[0]).abs() > 5.0, "{pitches:?}");
         pitches.sort_by(f32::total_cmp);
         assert!(pitches.windows(2).all(|pair| semitones(pair[1], pair[0]) > 0.7), "{pitches:?}");
