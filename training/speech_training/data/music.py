@@ -34,7 +34,7 @@ def _part(synth: tinysoundfont.Synth, channel: int, beat: float, random: Random)
     turn = 2 * np.pi * random.uniform(4, 7) * STEP / RATE
     loudness, rests = random.uniform(60, 110), random.uniform(0, 0.35)
     while True:
-        degree = np.clip(degree + random.integers(-2, 3), 0, 14)
+        degree = int(np.clip(degree + random.integers(-2, 3), 0, 14))
         keys = [lowest + 12 * ((degree + up) // 7) + SCALE[(degree + up) % 7] for up in chord]
         if random.random() > rests:
             for key in [random.choice(kit)] if is_drums else keys:
