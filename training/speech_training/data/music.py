@@ -1,4 +1,4 @@
-"""Music, which a live model must not say: recordings, and random tunes on sampled instruments."""
+"""Music, which no model may say: recordings, and random tunes on sampled instruments."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
