@@ -144,6 +144,21 @@ class StudioStage(Stage):
         _require(self.seconds > 0 and largest <= 1, "no seconds, or a share over 1")
 
 
+@dataclass(frozen=True, kw_only=True)
+class DenoiserSettings(Stage):
+    """It is trained by itself, before a studio pack is first written."""
+
+    name: str = "denoiser"
+    steps: int = 5000
+    seconds: float = 48  # Of crops, in each step.
+    hours: float = 14  # The most speech that it learns from.
+    noises: int = 1500  # Of noise, rooms and hums: so many are drawn once, and then used again.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require(min(self.steps, self.seconds, self.hours, self.noises) > 0, "an amount is zero")
+
+
 @dataclass(frozen=True)
 class Rendering:
     """As in a pack's manifest."""
@@ -217,9 +232,8 @@ class LabelSettings:
     crops: int = 64  # For each step of the next two.
     recognizer_steps: int = 1400
     speaker_steps: int = 2500
-    noises: int = (
-        1500  # Of noise, rooms, hums and music: so many are drawn once, and then used again.
-    )
+    # Of noise, rooms, hums and music: so many are drawn once, and then used again.
+    noises: int = 1500
 
     def __post_init__(self) -> None:
         amounts = self.crops, self.recognizer_steps, self.speaker_steps
@@ -261,6 +275,7 @@ class StudioConfig(Config):
 
     teacher: TeacherSettings
     stages: tuple[StudioStage, ...] = ()
+    denoiser: DenoiserSettings = DenoiserSettings()  # For English.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -7,18 +7,23 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from speech_eval.audio import rms
+from speech_eval.audio import rms, to_pcm16
 from speech_eval.cache import digest_of
 
+from .checkpoints import load_checkpoint, save_checkpoint
 from .config import StudioConfig
 from .data import labelling, voices
 from .data.augmentation import Random, Surroundings, telephone_band
 from .data.corpora import read_corpora, read_music, read_surroundings
 from .data.scripts import Scripts
 from .data.shards import Description, Shards, StoredClip
+from .denoiser_training import train_denoiser
 from .detector_training import Scenery, train_detector
 from .errors import TrainingError
+from .export.studio_pack import read_denoiser
 from .export.teacher_file import TEACHER_FILE, read_teacher, write_teacher
+from .mixtures import Mixtures
+from .models.denoiser import Denoiser
 from .models.teacher import Teacher, pretrained_encoder
 from .plots import plot_losses
 from .teacher_training import train_teacher
@@ -143,3 +148,23 @@ class Material:
             write_teacher(teacher, self.teacher_path)
             plot_losses(history, self.teacher_path.with_suffix(".png"))
         return read_teacher(self.teacher_path).to(self.device)
+
+    def _mixtures(self) -> Mixtures:
+        config, sampled = self.config, labelling.sample(self.corpora, 3600 * self.config.denoiser.hours)
+        clips = [StoredClip(about, {"samples": to_pcm16(samples)}) for about, samples in sampled]
+        noises, corpora = config.denoiser.noises, config.data.corpora
+        return Mixtures(clips, corpora, self.surroundings, noises, config.seed, self.device)
+
+    @cached_property
+    @torch.random.fork_rng()
+    def denoiser(self) -> Denoiser:
+        """A pack that the run goes on from has it, unless its settings have changed."""
+        settings = self.config.denoiser
+        if self.pack and (kept := read_denoiser(self.pack, settings)):
+            return kept
+        if not (path := self.folder / f"denoiser-{digest_of(asdict(settings))[:12]}.pt").exists():
+            denoiser, history = train_denoiser(settings, self._mixtures(), self.config.seed)
+            save_checkpoint(path, denoiser.state_dict())
+            plot_losses(history, path.with_suffix(".png"))
+        (denoiser := Denoiser()).load_state_dict(load_checkpoint(path))
+        return denoiser

@@ -3,6 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,7 +73,7 @@ class StudioTrainer(Trainer[Translator]):
             if random.random() < NOISE_ONLY_SHARE:
                 noise = material.surroundings.noise(NOISE_STEPS * STEP, random)
                 clip, features = None, material.encode(noise * 10 ** -random.uniform(0.8, 3))
-            elif self.stage.hum_share and random.random() < self.stage.hum_share:
+            elif random.random() < self.stage.hum_share:
                 clip = self._hum(random)
                 features = clip.arrays["features"]
             else:
@@ -126,6 +127,7 @@ class StudioRecipe(Recipe[Translator]):
 
     def _write_pack(self, training: dict[str, Any]) -> None:
         pack, model = self.places.pack, copy.deepcopy(self.model).cpu()
-        self.packs.write(model, pack, self.config.credits, training)
+        training = training | {"denoiser": asdict(self.material.config.denoiser)}
+        self.packs.write(self.material.denoiser, model, pack, self.config.credits, training)
         if (teacher := self.material.teacher_path).exists():
             write_whole(pack / TEACHER_FILE, teacher.read_bytes())

@@ -36,6 +36,8 @@ def train_studio(data, work, /, *options, **settings):
     small = {"data": '{ corpora = [{ folder = "speech", language = "en" }], recitals = 8 }'}
     small |= {"teacher__donor_minutes": 0.1, "teacher__steps": 4}
     small |= {"stages__0__steps": 8, "stages__1__steps": 8, "stages__2__steps": 0}
+    if "--from-pack" not in options:
+        small |= {"denoiser": "{ steps = 2, seconds = 2, noises = 2 }"}
     train(data, work, *options, config=CONFIGS / "studio-english.toml", **small | settings)
     return work / "studio-english"
 
@@ -72,12 +74,12 @@ def test_the_shipped_pack_hums_through_the_nose(element):
     assert said.std() > 0.01 and power[hertz > 500].sum() < 0.03 * power.sum()
 
 
-def test_the_shipped_pack_trains_on_with_no_teacher(data, run, tmp_path):
-    left_out = shutil.ignore_patterns(run.name, "donors", "teacher-*")
+def test_the_shipped_pack_trains_on_with_no_teacher_and_its_own_denoiser(data, run, tmp_path):
+    left_out = shutil.ignore_patterns(run.name, "donors", "teacher-*", "denoiser-*")
     work = shutil.copytree(run.parent, tmp_path / "work", ignore=left_out)
     steps = {"stages__0__steps": 0, "stages__1__steps": 1}
     later = train_studio(data, work, "--from-pack", SHIPPED_STUDIO, **steps)
-    assert not list(work.rglob("teacher*"))
+    assert not [*work.rglob("teacher*"), *work.rglob("denoiser*")]
     assert history_of(later)[0]["priors"] < 0.9 * history_of(run)[-1]["priors"]
     with manifest_of(SHIPPED_STUDIO) as shipped, manifest_of(later / "pack") as written:
         assert written["donors"] == shipped["donors"]

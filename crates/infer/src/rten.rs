@@ -13,8 +13,8 @@ pub fn load(onnx: Vec<u8>) -> Result<Model, BackendError> {
     let operators = op_registry!(
         Abs, Add, Cast, Concat, ConstantOfShape, Conv, ConvTranspose, Div, DynamicQuantizeLinear,
         Equal, Erf, Gather, Gemm, If, InstanceNormalization, LSTM, LayerNormalization, LeakyRelu,
-        LogSoftmax, MatMul, MatMulInteger, MaxPool, Mul, Pow, ReduceMax, ReduceMean, Reshape, Shape,
-        Sigmoid, Slice, Softmax, Split, Sqrt, Squeeze, Sub, Tanh, TopK, Transpose, Unsqueeze
+        Log, LogSoftmax, MatMul, MatMulInteger, MaxPool, Mul, Pow, ReduceMax, ReduceMean, Reshape,
+        Shape, Sigmoid, Slice, Softmax, Split, Sqrt, Squeeze, Sub, Tanh, TopK, Transpose, Unsqueeze
     );
     ModelOptions::with_ops(operators).prepack_weights(true).load(onnx).map_err(failed)
 }

@@ -3,6 +3,7 @@
 The publishers' weights are inputs, which the element reads from the publishers' own files.
 """
 
+import itertools
 import json
 import math
 import sys
@@ -13,9 +14,10 @@ from typing import Any
 
 import numpy as np
 import onnx
+import torch
 from torch import nn
 
-from ..models.layers import ConvNext
+from ..models.layers import ConvNext, TimeFilter
 from ..models.whisper import HEAD_WIDTH
 from .live_graph import gelu, layer_norm
 from .onnx_writer import Writer, rounded_columns
@@ -96,19 +98,18 @@ class ChunkWriter(Writer):
     def _rows(self, channels: str, width: int) -> str:
         return self("Transpose", self("Reshape", channels, [width, -1]))
 
-    def _every(self, rows: str, step: int, taps: int) -> str:
+    def every(self, rows: str, step: int, taps: int) -> str:
         """Each run of `taps` rows as one row. Products of these are faster than convolutions."""
         ends = (tap + 1 - taps or sys.maxsize for tap in range(taps))
         parts = (self("Slice", rows, [tap], [end], [0], [step]) for tap, end in enumerate(ends))
         return self("Concat", *parts, axis=1)
 
-    def _geometry(self, **given: Any) -> dict[str, Any]:
+    def _geometry(self, taps: int, **given: Any) -> dict[str, Any]:
         """The built-in back end wants each of these spelled out."""
-        taps = self.external[-1]["shape"][-1]
-        return {"kernel_shape": [taps], "strides": [1], "dilations": [1], "pads": [0, 0]} | given
+        return {"kernel_shape": [taps], "strides": [1], "dilations": [1]} | given
 
     def _filters(self, name: str) -> str:
-        """A convolution's, as the matrix for the rows that `_every` gives."""
+        """A convolution's, as the matrix for the rows that `every` gives."""
         filters = self._borrow(name)
         width = self.external[-1]["shape"][0]
         return self("Reshape", self("Transpose", filters, perm=[2, 1, 0]), [-1, width])
@@ -130,11 +131,27 @@ class ChunkWriter(Writer):
         floats = self("Mul", self("Cast", integers, to=onnx.TensorProto.FLOAT), scale)
         return self("Add", self("MatMul", row, floats), layer.bias)
 
-    def _block(self, block: ConvNext, rows: str) -> str:
+    def block(self, block: ConvNext, rows: str) -> str:
         (taps, width), pads = block.filter.weight.shape, block.filter.padding[2:]
         kernel = block.filter.weight.detach().T[:, None].numpy()
-        geometry = self._geometry(kernel_shape=[taps], pads=pads, group=width)
+        geometry = self._geometry(taps, pads=pads, group=width)
         filtered = self("Conv", self._channels_first(rows), kernel, **geometry)
         normed = layer_norm(self, block.norm, self._rows(filtered, width))
         wide = gelu(self, self.linear(block.perceptron.widen, normed))
         return self("Add", rows, self.linear(block.perceptron.narrow, wide))
+
+
+@torch.no_grad()
+def read_layers(graph: onnx.ModelProto, parts: Sequence[nn.Module], are_last: bool) -> None:
+    """Undoes `linear` and `block`, whose matrices and filters are known by their order alone.
+
+    The `parts` are the first of the graph's own layers, or else the last.
+    """
+    stored = [torch.tensor(onnx.numpy_helper.to_array(one)) for one in graph.graph.initializer]
+    matrices = [one * scale for one, scale in itertools.pairwise(stored) if one.dtype == torch.int8]
+    kernels = [one[:, 0] for one in stored if one.ndim == 3 and len(one) > one.shape[1] == 1]
+    for kind, found in ((nn.Linear, matrices), (TimeFilter, kernels)):
+        layers = [layer for part in parts for layer in part.modules() if isinstance(layer, kind)]
+        own = found[-len(layers) :] if are_last else found[: len(layers)]
+        for layer, weight in zip(layers, own, strict=True):
+            layer.weight.copy_(weight.T)

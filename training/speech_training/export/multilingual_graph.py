@@ -28,7 +28,7 @@ class MultilingualWriter(ChunkWriter):
 
     def _convolved(self, name: str, rows: str, width: int, step: int) -> str:
         edge = self.constant(np.zeros((1, width)))
-        windows = self._every(self("Concat", edge, rows, edge, axis=0), step, taps=3)
+        windows = self.every(self("Concat", edge, rows, edge, axis=0), step, taps=3)
         product = self("MatMul", windows, self._filters(f"{name}.weight"))
         return gelu(self, self("Add", product, self._borrow(f"{name}.bias")))
 
@@ -63,7 +63,7 @@ class MultilingualWriter(ChunkWriter):
         assert detector
         rows = self.linear(detector.entry, rows)
         for block in detector.blocks:
-            rows = self._block(block, rows)
+            rows = self.block(block, rows)
         return self.linear(detector.exit, layer_norm(self, detector.norm, rows))
 
     def _centred(self, rows: str, log_odds: str) -> str:
@@ -95,7 +95,7 @@ class MultilingualWriter(ChunkWriter):
         entry, *blocks, _ = self.teacher.trunk
         rows = self.linear(entry, snapped)
         for block in blocks:
-            rows = self._block(block, rows)
+            rows = self.block(block, rows)
         hidden = self._plainly_normed(rows, WIDTH)
         each = self.linear(self.teacher.heads, hidden)
         own = self("MatMul", blend, self("Reshape", each, [-1, len(DONORS), STEP_VALUES]))

@@ -23,7 +23,8 @@ def rounded_columns(matrix: np.ndarray, largest: int) -> tuple[np.ndarray, np.nd
 
 class Writer:
     def __init__(self, model: nn.Module, smallest_quantized: float = SMALLEST_QUANTIZED) -> None:
-        self.names = {id(tensor): name for name, tensor in model.state_dict(keep_vars=True).items()}
+        self.names: dict[int, str] = {}
+        self.name_weights(model)
         self.smallest_quantized = smallest_quantized
         self.nodes: list[onnx.NodeProto] = []
         self.constants: dict[str, onnx.TensorProto] = {}
@@ -32,6 +33,9 @@ class Writer:
         self.output_names: dict[str, str] = {}
         self.states: dict[str, tuple[int, ...]] = {}
         self.speaker_states: set[str] = set()
+
+    def name_weights(self, model: nn.Module) -> None:
+        self.names |= {id(weight): name for name, weight in model.state_dict(keep_vars=True).items()}
 
     def constant(self, value: Any, name: str = "") -> str:
         array = np.asarray(value)

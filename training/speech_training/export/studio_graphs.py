@@ -11,8 +11,10 @@ from torch import nn
 
 from ..data.reciter import PRIOR_WIDTH, VOCODER_HOP
 from ..models import wav2vec2
+from ..models.denoiser import Denoiser
 from ..models.translator import FRAME_VALUES, Translator
-from .chunk_writer import ChunkWriter, ExternalWeight, edges, external_weight
+from .chunk_writer import ChunkWriter, ExternalWeight, edges, external_weight, read_layers
+from .denoiser_graph import denoised
 from .live_graph import gelu, layer_norm
 from .onnx_writer import Writer, read_weights
 
@@ -27,17 +29,17 @@ VOCODER_STAGES, BRANCHES = 3, 3
 
 
 class ContentEncoderWriter(ChunkWriter):
-    """wav2vec2 up to the content layer, and the translator."""
+    """The denoiser, wav2vec2 up to the content layer, and the translator."""
 
-    def __init__(self, translator: Translator, safetensors: Path) -> None:
+    def __init__(self, denoiser: Denoiser, translator: Translator, safetensors: Path) -> None:
         super().__init__(translator, safetensors, "wav2vec2")
-        self.translator, self.safetensors = translator, safetensors
+        self.denoiser, self.translator, self.safetensors = denoiser, translator, safetensors
 
     def _first_layer(self, samples: str) -> tuple[str, str, str]:
         """Its windows, weight and bias. It is linear, so the windows give its group norm."""
         name = "feature_extractor.conv_layers.0"
         level = self("Sqrt", self("Add", self("ReduceMean", self("Mul", samples, samples)), 1e-14))
-        windows = self._every(self("Div", samples, level), step=1, taps=2)
+        windows = self.every(self("Div", samples, level), step=1, taps=2)
         windows = self("Sub", windows, self("ReduceMean", windows, axes=[0]))
         weight = self("Reshape", self._borrow(f"{name}.conv.weight"), [FRONT_WIDTH, -1])
         products = self("Mul", self("Unsqueeze", windows, [1]), self("Unsqueeze", windows, [2]))
@@ -60,7 +62,7 @@ class ContentEncoderWriter(ChunkWriter):
             piece = self("Slice", windows, start, self("Add", end, [WINDOWS_BEYOND]), [0])
             rows = gelu(self, self("Gemm", piece, weight, bias, transB=1))
             for taps, matrix in zip(LATER_TAPS, matrices, strict=True):
-                rows = gelu(self, self("MatMul", self._every(rows, 2, taps), matrix))
+                rows = gelu(self, self("MatMul", self.every(rows, 2, taps), matrix))
             pieces.append(rows)
         rows = self("Concat", *pieces, axis=0)
         rows = self._normed("feature_projection.layer_norm", rows)
@@ -73,7 +75,7 @@ class ContentEncoderWriter(ChunkWriter):
         bias, gains = self._borrow(f"{name}.bias"), stored[f"wav2vec2.{name}.weight_g"] / lengths
         weight = self("Mul", self._borrow(f"{name}.weight_v"), gains)
         pads = [POSITION_TAPS // 2, POSITION_TAPS // 2 - 1]
-        geometry = self._geometry(pads=pads, group=POSITION_GROUPS)
+        geometry = self._geometry(POSITION_TAPS, pads=pads, group=POSITION_GROUPS)
         channels = self("Conv", self._channels_first(rows), weight, bias, **geometry)
         return self._rows(gelu(self, channels), wav2vec2.WIDTH)
 
@@ -88,13 +90,13 @@ class ContentEncoderWriter(ChunkWriter):
         model = self.translator
         rows = self.linear(model.entry, self("Div", self("Sub", rows, model.mean), model.deviation))
         for block in model.blocks:
-            rows = self._block(block, rows)
+            rows = self.block(block, rows)
         frames = self.linear(model.exit, layer_norm(self, model.norm, rows))
         return self("Reshape", frames, [-1, FRAME_VALUES])
 
     @torch.no_grad()
     def write(self) -> onnx.ModelProto:
-        rows = self._front(self.input("samples", "length"))
+        rows = self._front(denoised(self, self.denoiser, self.input("samples", "length")))
         rows = self._normed("encoder.layer_norm", self("Add", rows, self._positions(rows)))
         for number in range(wav2vec2.LAYER):
             rows = self._layer(f"encoder.layers.{number}", rows)
@@ -102,19 +104,9 @@ class ContentEncoderWriter(ChunkWriter):
         return self.finish()
 
 
-@torch.no_grad()
 def read_translation(encoder: onnx.ModelProto, translator: Translator) -> None:
-    """Undoes `ContentEncoderWriter`, whose matrices and filters are known by their order alone."""
     read_weights(encoder, translator)
-    stored = [torch.tensor(onnx.numpy_helper.to_array(one)) for one in encoder.graph.initializer]
-    matrices = [one * scale for one, scale in itertools.pairwise(stored) if one.dtype == torch.int8]
-    parts = translator.entry, *translator.blocks.modules(), translator.exit
-    layers = [layer for layer in parts if isinstance(layer, nn.Linear)]
-    for layer, matrix in zip(layers, matrices, strict=True):
-        layer.weight.copy_(matrix.T)
-    kernels = [one[:, 0].T for one in stored if one.shape[:2] == (translator.entry.out_features, 1)]
-    for block, kernel in zip(translator.blocks, kernels, strict=True):
-        block.filter.weight.copy_(kernel)
+    read_layers(encoder, [translator.entry, translator.blocks, translator.exit], are_last=True)
 
 
 class VocoderWriter(Writer):

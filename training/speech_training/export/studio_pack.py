@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,14 @@ import numpy as np
 import torch
 from speech_eval.models.runtime import model_folder
 
+from ..config import DenoiserSettings
 from ..data.donors import DONORS
 from ..data.scripts import Scripts
 from ..models import wav2vec2
+from ..models.denoiser import Denoiser
 from ..models.translator import Translator
 from .chunk_writer import external_weights
+from .denoiser_graph import read_denoising
 from .manifest import manifest_of, read_graph, write_graph, write_manifest
 from .studio_graphs import ContentEncoderWriter, VocoderWriter, read_translation
 from .studio_pitch import Vocoder, pitch_of
@@ -24,6 +28,14 @@ CONTENT_FILE = "model.safetensors"
 PITCH_SCRIPTS = 25
 # How far a pack's priors are moved from their mean.
 CONTRAST = 1.25
+
+
+def read_denoiser(folder: Path, settings: DenoiserSettings) -> Denoiser | None:
+    """From a pack's rounded weights, if it has one that was trained with these settings."""
+    with manifest_of(folder) as manifest:
+        if manifest["training"].get("denoiser") != asdict(settings):
+            return None
+        return read_denoising(read_graph(folder / "ear.onnx", manifest["ear"]))
 
 
 class StudioPacks:
@@ -44,13 +56,18 @@ class StudioPacks:
         return [pitch_of(Vocoder(donor, self.jobs), own[:PITCH_SCRIPTS]) for donor, own in pairs]
 
     def write(
-        self, translator: Translator, folder: Path, sources: Sequence[str], training: dict[str, Any]
+        self,
+        denoiser: Denoiser,
+        translator: Translator,
+        folder: Path,
+        sources: Sequence[str],
+        training: dict[str, Any],
     ) -> None:
         translator = copy.deepcopy(translator)
         translator.sharpen(CONTRAST, self.mean_priors)
         weights = model_folder(wav2vec2.MODEL) / CONTENT_FILE
         encoder, vocoders = (
-            ContentEncoderWriter(translator, weights),
+            ContentEncoderWriter(denoiser, translator, weights),
             [VocoderWriter(d.download()) for d in DONORS],
         )
         graphs = [vocoder.write() for vocoder in vocoders]

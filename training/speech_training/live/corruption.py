@@ -74,7 +74,7 @@ class Corruption:
         places = (steps + uniform(like, 0, NOISE_STEPS).long()) % NOISE_STEPS
         return self.noises[self._chosen(like), places].flatten(1)
 
-    def _in_a_room(self, samples: Tensor) -> Tensor:
+    def in_a_room(self, samples: Tensor) -> Tensor:
         size = next_fast_len(samples.shape[1] + LONGEST_ROOM, real=True)
         response = torch.fft.rfft(self.rooms[self._chosen(samples)[:, 0]], size)
         return torch.fft.irfft(torch.fft.rfft(samples, size) * response, size)[
@@ -83,7 +83,7 @@ class Corruption:
 
     def elsewhere(self, samples: Tensor, level: Tensor, talkers: Tensor) -> Tensor:
         """Rooms, noise and lossy lines. `level` is each clip's RMS, and `talkers` have unit RMS."""
-        samples = self._in_a_room(samples).where(happens(samples, 0.3), samples)
+        samples = self.in_a_room(samples).where(happens(samples, 0.3), samples)
         chances = torch.rand(len(samples), len(talkers), device=samples.device)
         voices = (chances < uniform(samples, 4, 9) / len(talkers)).float()
         babble = functional.normalize(voices, dim=1) @ talkers * _decibels(samples, -22, -6)
