@@ -1,15 +1,20 @@
 import shutil
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from conftest import CONFIGS, SHIPPED_STUDIO, history_of, train
+from safetensors.numpy import load_file
 from scipy import signal
+from speech_eval.models.runtime import model_folder
 
 from speech_training.data.alignment import ANY_LENGTH, align, is_speech
 from speech_training.data.hums import hum
 from speech_training.export.manifest import manifest_of, read_graph
-from speech_training.export.studio_graphs import read_translation
+from speech_training.export.studio_graphs import ContentEncoderWriter, read_translation
+from speech_training.models import wav2vec2
+from speech_training.models.denoiser import Denoiser
 from speech_training.models.translator import Translator
 
 
@@ -30,6 +35,20 @@ def test_tokens_that_sound_alike_get_their_usual_lengths_and_a_pause_the_rest():
 def test_only_the_middle_of_a_long_run_of_blanks_is_a_pause():
     is_sound = np.repeat([True, False, True, False, True], [5, 10, 5, 30, 5])
     assert np.array_equal(np.flatnonzero(~is_speech(is_sound)), np.arange(26, 44))
+
+
+def test_a_low_pure_tone_does_not_break_the_first_norm():
+    weights = model_folder(wav2vec2.MODEL) / "model.safetensors"
+    writer, stored = ContentEncoderWriter(Denoiser(), Translator(), weights), load_file(weights)
+    _, filters, _ = writer._first_layer(writer.input("samples", "count", 5))
+    writer.output("filters", filters, 512, 10)
+    session = onnxruntime.InferenceSession(writer.finish().SerializeToString())
+    given = {one["input"]: stored[f"wav2vec2.{one['input']}"] for one in writer.external}
+    encode = wav2vec2.Wav2Vec2Features(1, torch.device("cpu"))
+    for hertz in range(100, 300, 20):
+        tone = np.sin(2 * np.pi * hertz * np.arange(48_000) / 16_000).astype("f")
+        assert np.isfinite(session.run(None, given | {"samples": tone.reshape(-1, 5)})).all()
+        assert np.isfinite(encode(tone)).all()
 
 
 def train_studio(data, work, /, *options, **settings):

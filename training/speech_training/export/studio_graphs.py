@@ -45,7 +45,7 @@ class ContentEncoderWriter(ChunkWriter):
         products = self("Mul", self("Unsqueeze", windows, [1]), self("Unsqueeze", windows, [2]))
         covariance = self("ReduceMean", products, axes=[0], keepdims=0)
         spread = self("Mul", self("MatMul", weight, covariance), weight)
-        variance = self("MatMul", spread, np.ones((2 * FIRST_STRIDE, 1)))
+        variance = self("Abs", self("MatMul", spread, np.ones((2 * FIRST_STRIDE, 1))))
         gain, bias = self._pair(f"{name}.layer_norm")
         deviation = self("Sqrt", self("Add", variance, 1e-5))
         weight = self("Mul", weight, self("Div", self("Unsqueeze", gain, [1]), deviation))

@@ -57,7 +57,8 @@ class Wav2Vec2Features(nn.Module):
         # The first layer is linear, so its group norm follows from the windows' covariance.
         windows = windows - windows.mean(dim=0)
         weight, norm = first.product.weight, self.first_norm
-        variance = (weight @ (windows.T @ windows / len(windows)) * weight).sum(dim=1)
+        # For a low, pure sound, rounding can take a variance below zero.
+        variance = (weight @ (windows.T @ windows / len(windows)) * weight).sum(dim=1).abs()
         weight = weight * (norm.weight * (variance + norm.eps).rsqrt())[:, None]
         pieces = []
         # A second at a time stays in the processor's cache. A frame reads 79 windows, 64 apart.
