@@ -149,7 +149,7 @@ class DenoiserSettings(Stage):
     """It is trained by itself, before a studio pack is first written."""
 
     name: str = "denoiser"
-    steps: int = 5000
+    steps: int = 3600
     seconds: float = 48  # Of crops, in each step.
     hours: float = 14  # The most speech that it learns from.
     noises: int = 1500  # Of noise, rooms and hums: so many are drawn once, and then used again.

@@ -9,16 +9,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from .config import Corpus
-from .live.corruption import Corruption, happens, uniform
-from .live.store import Store
-from .timing import FRAME, RATE, STEP, WINDOW
 from .data.augmentation import Surroundings
 from .data.hums import hum
 from .data.sampling import balanced_chances
 from .data.shards import Description, StoredClip
+from .live.corruption import Corruption, happens, uniform
+from .live.store import Store
+from .timing import FRAME, RATE, STEP, WINDOW
 
 BABBLE_TALKERS, MOST_SPEED = 16, 1.15
 HUM_SHARE, WHISPER_SHARE = 0.05, 0.05
+SOFTEST_DB = -30
 # Lengths with a large prime factor have slow transforms.
 LENGTH_GRAIN = 5
 
@@ -61,27 +62,29 @@ class Mixtures:
         whisper = torch.istft((envelope * low_cut).mT * breath, WINDOW, FRAME, window=window)
         return functional.normalize(whisper) * speech.norm(dim=1, keepdim=True)
 
-    def _speech(self, count: int, steps: int) -> Tensor:
-        """In some crops a turn ends, and a softer talker or nobody has the rest."""
+    def _speech(self, count: int, steps: int) -> tuple[Tensor, Tensor]:
+        """With its softer talker's level. In some crops, such a talker or nobody has a turn."""
         speech = self._talkers(count, steps)
         if (is_whispered := happens(speech, WHISPER_SHARE)[:, 0]).any():
             speech[is_whispered] = self._whispered(speech[is_whispered])
         times = torch.linspace(0, 1, steps * STEP, device=speech.device)
-        is_over = ((times + uniform(speech, 0, 1)) % 1 > uniform(speech, 0.15, 0.9))
-        other = speech.roll(1, dims=0) * 10 ** -uniform(speech, 0, 0.5) * happens(speech, 0.5)
-        speech = other.where(is_over & happens(speech, 0.3), speech)
-        return self.corruption.in_a_room(speech).where(happens(speech, 0.2), speech)
+        is_over = (times + uniform(speech, 0, 1)) % 1 > uniform(speech, 0.15, 0.85)
+        has_turns, has_other = happens(speech, 0.45), happens(speech, 0.75)
+        level = (10 ** (uniform(speech, SOFTEST_DB, 0) / 20)).where(has_turns & has_other, 1)
+        speech = (speech.roll(1, dims=0) * level * has_other).where(is_over & has_turns, speech)
+        return self.corruption.in_a_room(speech).where(happens(speech, 0.2), speech), level
 
     def draw(self, count: int, steps: int) -> tuple[Tensor, Tensor]:
         """Noisy crops, and their speech."""
-        speech = self._speech(count, steps)
-        chances = torch.rand(count, BABBLE_TALKERS, device=speech.device)
-        voices = (chances < uniform(speech, 3, 9) / BABBLE_TALKERS).float()
+        speech, level = self._speech(count, steps)
+        ranks = torch.rand(count, BABBLE_TALKERS, device=speech.device).argsort(dim=1)
+        # Fewer would teach it to take out a lone soft talker.
+        voices = (ranks < uniform(speech, 3, 9)).float()
         babble = functional.normalize(voices) @ self._talkers(BABBLE_TALKERS, steps)
         is_babble = happens(speech, 0.5)
         decibels = 22 * uniform(speech, 0, 1) ** 1.5 + 5 * is_babble
         noise = babble.where(is_babble, self.corruption.noise(speech)) * 10 ** (-decibels / 20)
-        sounds = torch.stack([speech + noise * happens(speech, 0.88), speech])
+        sounds = torch.stack([speech + level * noise * happens(speech, 0.85), speech])
         hertz = torch.fft.rfftfreq(steps * STEP, 1 / RATE, device=speech.device)
         top = uniform(speech, 3400, 4000).where(happens(speech, 0.12), RATE)
         tilt = (1 + hertz / 500) ** uniform(speech, -0.3, 0.3)

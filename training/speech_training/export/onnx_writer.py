@@ -35,7 +35,9 @@ class Writer:
         self.speaker_states: set[str] = set()
 
     def name_weights(self, model: nn.Module) -> None:
-        self.names |= {id(weight): name for name, weight in model.state_dict(keep_vars=True).items()}
+        self.names |= {
+            id(weight): name for name, weight in model.state_dict(keep_vars=True).items()
+        }
 
     def constant(self, value: Any, name: str = "") -> str:
         array = np.asarray(value)
