@@ -150,10 +150,8 @@ class Material:
         return read_teacher(self.teacher_path).to(self.device)
 
     def _mixtures(self) -> Mixtures:
-        config, sampled = (
-            self.config,
-            labelling.sample(self.corpora, 3600 * self.config.denoiser.hours),
-        )
+        config = self.config
+        sampled = labelling.sample(self.corpora, 3600 * config.denoiser.hours)
         clips = [StoredClip(about, {"samples": to_pcm16(samples)}) for about, samples in sampled]
         noises, corpora = config.denoiser.noises, config.data.corpora
         return Mixtures(clips, corpora, self.surroundings, noises, config.seed, self.device)

@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 import onnx
-import torch
 from torch import nn
 
 from ..models.denoiser import BINS, FLOOR, KEPT, LOG_SCALE, OVERLAP, Denoiser
@@ -54,7 +53,6 @@ def denoised(graph: ChunkWriter, model: Denoiser, samples: str) -> str:
     return graph("Add", graph("Mul", sound, 1 - KEPT), graph("Mul", samples, KEPT))
 
 
-@torch.no_grad()
 def read_denoising(encoder: onnx.ModelProto) -> Denoiser:
     read_weights(encoder, _named(model := Denoiser()))
     parts = model.entry, model.usual, model.blocks, model.offsets, model.slopes

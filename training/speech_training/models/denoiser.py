@@ -1,4 +1,4 @@
-"""Takes noise and other talkers out before wav2vec2, which learnt from clean speech alone."""
+"""Takes noise and babble out before wav2vec2, which learnt from clean speech alone."""
 
 import numpy as np
 import torch
