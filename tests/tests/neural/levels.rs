@@ -100,3 +100,16 @@ fn a_bystander_who_takes_turns_with_the_main_talker_stays_quiet() {
         assert!((levels[2] - levels[0]).abs() < 3.0, "{levels:?}");
     });
 }
+
+#[test]
+fn how_softly_a_talker_ends_a_phrase_is_not_heard() {
+    let speech = speech::AUDIOBOOK.load(RATE_HZ);
+    let (before, ending) = speech[..9 * SECOND / 2].split_at(4 * SECOND);
+    for_each_element(|element| {
+        let [even, trailing] = [0.0, -14.0].map(|db| {
+            let input = [before, &scaled(ending, db), &[0.0; SECOND]].concat();
+            level_db(&element.run(RATE_HZ, &input)[before.len()..][SECOND / 4..SECOND / 2])
+        });
+        assert!(even > -35.0 && (even - trailing).abs() < 3.0, "{even} and {trailing} dB");
+    });
+}

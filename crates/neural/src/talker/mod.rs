@@ -19,6 +19,11 @@ use self::speech::SpeechFinder;
 const STEPS_BEHIND: usize = 12;
 /// From here down, speech is as quiet as it came.
 const TRUE_LEVEL_BELOW: f32 = 16.0;
+/// How a talker's words trail off tells who they are. So until they pause, and for at most this
+/// many steps after a loud sound, speech may be `SOFT_WORDS` softer and still count as theirs.
+const PHRASE_STEPS: usize = 50;
+const SOFT_WORDS: f32 = 12.0;
+const PAUSE_STEPS: usize = 12;
 const FASTEST_GAIN_FALL: f32 = 4.0;
 /// Under one step of 16-bit samples.
 const SILENCE: f32 = -95.0;
@@ -34,6 +39,26 @@ struct Step {
 
 const SILENT_STEP: Step = Step { level: f32::MIN, has_key: false };
 
+/// The main talker's, while it lasts.
+#[derive(Default)]
+struct Phrase {
+    steps_left: usize,
+    silent_steps: usize,
+}
+
+impl Phrase {
+    /// Takes how far a step is below the main talker, and gives how far it counts as being.
+    fn judge(&mut self, below: f32, is_speech: bool) -> f32 {
+        self.silent_steps = if is_speech { 0 } else { self.silent_steps.saturating_add(1) };
+        self.steps_left = match below < FULL_LEVEL_WITHIN {
+            true => PHRASE_STEPS,
+            false if self.silent_steps >= PAUSE_STEPS => 0,
+            false => self.steps_left.saturating_sub(1),
+        };
+        if self.steps_left > 0 { below - SOFT_WORDS } else { below }
+    }
+}
+
 pub struct MainTalker {
     /// Oldest first. The step that is being spoken has `STEPS_BEHIND` before it.
     steps: VecDeque<Step>,
@@ -42,6 +67,7 @@ pub struct MainTalker {
     pitches: [Option<Voiced>; 2],
     speech: SpeechFinder,
     main: MainLevel,
+    phrase: Phrase,
     gain: f32,
 }
 
@@ -59,6 +85,7 @@ impl MainTalker {
             pitches: [None; 2],
             speech: SpeechFinder::new(rate_hz),
             main: MainLevel::default(),
+            phrase: Phrase::default(),
             gain: 0.0,
         })
     }
@@ -88,11 +115,12 @@ impl MainTalker {
         if let Some((vowel, run)) = self.speech.push(input, self.pitches[1], loudest, is_speech) {
             self.main.observe_vowel(&vowel, run);
         }
+        let below = self.main.level().map_or(0.0, |main_level| main_level - loudest);
+        let below = self.phrase.judge(below, is_speech);
         let mut spoken = self.steps.iter().skip(STEPS_BEHIND).take(1 + KEY_STEPS_AHEAD);
         if loudest < SILENCE || spoken.any(|step| step.has_key) {
             return 0.0;
         }
-        let below = self.main.level().map_or(0.0, |main_level| main_level - loudest);
         let share = (below - FULL_LEVEL_WITHIN) / (TRUE_LEVEL_BELOW - FULL_LEVEL_WITHIN);
         self.gain = (-below * share.clamp(0.0, 1.0)).max(self.gain - FASTEST_GAIN_FALL);
         10f32.powf(self.gain / 10.0)
@@ -110,6 +138,6 @@ impl MainTalker {
         self.tracker.wipe();
         self.pitches = [None; 2];
         self.speech.wipe();
-        self.gain = 0.0;
+        (self.phrase, self.gain) = Default::default();
     }
 }
