@@ -69,7 +69,7 @@ def _run(options: argparse.Namespace) -> None:
         print(f"Its teacher, of {material.teacher.settings.steps} steps: {material.teacher_path}")
     elif config.kind == "multilingual":
         english = read_english(options.from_pack or places.pack_of(config.start))
-        write_multilingual_pack(english, material.teacher, config, places.pack)
+        write_multilingual_pack(english, material.teacher_with_units(), config, places.pack)
         print(f"Wrote {places.pack}")
     else:
         StudioRecipe(config, places, material).run(is_pack_only=options.only == "pack")

@@ -115,6 +115,19 @@ class TeacherSettings:
         return dataclasses.replace(self, detector_steps=0, detector_hours=0)
 
 
+@dataclass(frozen=True)
+class Units:
+    """In a studio pack they replace the teacher's pool. They are fitted when it is written."""
+
+    count: int = 4096
+    neighbours: int = 3
+    gain: float = 1.5  # Units lie nearer to the centre than real steps do.
+    speaker_axes: int = 24  # So many are taken out first.
+
+    def __post_init__(self) -> None:
+        _require(0 < self.neighbours <= self.count, "neighbours is not from 1 to count")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Stage:
     name: str
@@ -137,6 +150,9 @@ class StudioStage(Stage):
     seconds: float = 14.4  # Each step takes whole clips until it has so much.
     recital_share: float = 0
     hum_share: float = 0  # Of the clips that are not noise. The recitals' share is of the rest.
+    # Aligns each clip once, with the model that the stage began with. That is much faster.
+    keeps_alignment: bool = False
+    lasting: float = 0  # The weight of errors that last for a whole clip of real speech.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -276,6 +292,7 @@ class StudioConfig(Config):
     teacher: TeacherSettings
     stages: tuple[StudioStage, ...] = ()
     denoiser: DenoiserSettings = DenoiserSettings()  # For English.
+    units: Units = Units()  # For other languages.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -288,6 +305,7 @@ class StudioConfig(Config):
                 teacher.encoder == "openai/whisper-base" and teacher.axes and teacher.detector_steps
             )
             _require(bool(is_whole), "its teacher needs whisper-base, axes and a detector")
+            _require(self.units.speaker_axes < teacher.axes, "speaker_axes leaves no axes")
 
 
 def _value(kind: Any, given: Any, place: str, is_signed: bool = False) -> Any:

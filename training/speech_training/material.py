@@ -15,7 +15,7 @@ from .config import StudioConfig
 from .data import labelling, voices
 from .data.augmentation import Random, Surroundings, telephone_band
 from .data.corpora import read_corpora, read_music, read_surroundings
-from .data.scripts import Scripts
+from .data.scripts import Scripts, can_be_recited
 from .data.shards import Description, Shards, StoredClip
 from .denoiser_training import train_denoiser
 from .detector_training import Scenery, train_detector
@@ -25,6 +25,7 @@ from .export.teacher_file import TEACHER_FILE, read_teacher, write_teacher
 from .mixtures import Mixtures
 from .models.denoiser import Denoiser
 from .models.teacher import Teacher, pretrained_encoder
+from .models.units import with_units
 from .plots import plot_losses
 from .teacher_training import train_teacher
 
@@ -71,7 +72,10 @@ class Material:
     def label(self, hours: float) -> list[StoredClip]:
         """Gives all that is labelled, which another process may have taken further."""
         seconds = 3600 * min(hours, self.config.data.hours)
-        labelling.label(self.corpora, seconds, lambda samples: self.encode(samples), self.clips)
+        corpora = self.corpora
+        if self.config.kind == "studio":
+            corpora = {k: [c for c in own if can_be_recited(c.about)] for k, own in corpora.items()}
+        labelling.label(corpora, seconds, lambda samples: self.encode(samples), self.clips)
         return self.clips.clips
 
     def _guises(self, name: str) -> Shards:
@@ -148,6 +152,11 @@ class Material:
             write_teacher(teacher, self.teacher_path)
             plot_losses(history, self.teacher_path.with_suffix(".png"))
         return read_teacher(self.teacher_path).to(self.device)
+
+    def teacher_with_units(self) -> Teacher:
+        teacher, clips = self.teacher, self.label(self.config.data.first_hours)
+        features = [torch.tensor(clip.arrays["features"]) for clip in clips]
+        return with_units(teacher, features, self.config.units)
 
     def _mixtures(self) -> Mixtures:
         config = self.config

@@ -18,21 +18,22 @@ from .config import StudioConfig, StudioStage
 from .data.augmentation import Random, excerpt
 from .data.hums import hum
 from .data.sampling import balanced_chances
-from .data.scripts import can_be_recited, hummed_clip
+from .data.scripts import Script, can_be_recited, hummed_clip
 from .data.shards import StoredClip
 from .errors import TrainingError
-from .export.studio_pack import StudioPacks
+from .export.studio_pack import CONTRAST, StudioPacks, mean_priors
 from .export.teacher_file import TEACHER_FILE
-from .losses.priors import prior_losses
+from .losses.priors import LastingErrors, prior_losses
 from .material import Material
 from .models.translator import Translator
-from .optimizer import Soap, clip_gradients
+from .optimizer import Soap, find_gradients
 from .recipe import Places, Recipe, Weights
 from .timing import STEP, STEPS_A_SECOND
 from .trainer import Trainer
 
 RATE, WEIGHT_DECAY = 1.5e-3, 0.05
 NOISE_ONLY_SHARE, NOISE_STEPS = 0.05, 96
+COMPANY_SHARE = 0.15
 
 
 class StudioTrainer(Trainer[Translator]):
@@ -44,6 +45,10 @@ class StudioTrainer(Trainer[Translator]):
         self.material, self.all_steps = material, earlier_steps
         self.optimizer = Soap([{"params": list(self.model.parameters()), "lr": RATE}], WEIGHT_DECAY)
         self.parts["optimizer"] = self.optimizer
+        self.aligner = self.parts["aligner"] = copy.deepcopy(self.average)
+        self.aligner.sharpen(CONTRAST, mean_priors(material.scripts).to(material.device))
+        self.kept_scripts: dict[str, list[Script]] = {}
+        self.lasting_errors = LastingErrors(material.scripts.recited, self.seed)
         self._label()
 
     def _label(self) -> None:
@@ -84,20 +89,40 @@ class StudioTrainer(Trainer[Translator]):
             left -= len(features)
             yield clip, features
 
+    def _scripts(self, clip: StoredClip, features: Tensor, priors: Tensor) -> list[Script]:
+        scripts, name = self.material.scripts, clip.about.name
+        if not (self.stage.keeps_alignment and clip.about.text):
+            return scripts.of(clip, priors.detach().cpu().numpy())
+        if name not in self.kept_scripts:
+            self.kept_scripts[name] = scripts.of(clip, self.aligner(features)[0].cpu().numpy())
+        return self.kept_scripts[name]
+
+    def _hear(self, features: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+        """A chunk of a call may also hold another talker, a hum or noise."""
+        has_company = torch.rand(()) < COMPANY_SHARE
+        priors, log_odds = self.model(torch.cat([features, other]) if has_company else features)
+        return priors[:, : 2 * len(features)], log_odds[: 2 * len(features)]
+
     def _learn(self, rate_scale: float) -> dict[str, Tensor]:
         drawn = list(self._draw(np.random.default_rng(torch.initial_seed())))
-        losses: dict[str, Tensor] = defaultdict(lambda: torch.zeros(()))
-        self.optimizer.zero_grad()
-        for clip, features in drawn:
-            priors, log_odds = self.model(
-                torch.tensor(features, device=self.material.device).float()
-            )
-            share = len(features) / sum(len(other) for _, other in drawn)
-            if terms := prior_losses(priors, log_odds, clip, self.material.scripts):
-                (share * torch.stack(list(terms.values())).sum()).backward()
-            losses |= {name: losses[name] + share * term.item() for name, term in terms.items()}
-        clip_gradients(self.optimizer)
-        self.optimizer.advance(rate_scale)
+        device, length = self.material.device, sum(len(features) for _, features in drawn)
+        losses: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=device))
+        real = []
+        heard = [torch.tensor(features, device=device).float() for _, features in drawn]
+        for at, ((clip, _), features) in enumerate(zip(drawn, heard, strict=True)):
+            priors, log_odds = self._hear(features, heard[at - 1])
+            scripts = self._scripts(clip, features, priors) if clip else []
+            if clip and not scripts:
+                continue
+            terms = prior_losses(priors, log_odds, scripts)
+            losses |= {n: losses[n] + len(features) / length * term for n, term in terms.items()}
+            if clip and clip.about.text:
+                real.append((priors, scripts))
+        if self.stage.lasting and real:
+            losses["lasting"] = self.stage.lasting * self.lasting_errors(real)
+        if losses:
+            find_gradients(self.optimizer, losses)
+            self.optimizer.advance(rate_scale)
         self.all_steps += 1
         if self.all_steps % self.material.config.checkpoint_steps == 0:
             self._label()

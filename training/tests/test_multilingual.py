@@ -7,17 +7,19 @@ import torch
 from conftest import BLEND, CONFIGS, ROOT, SHIPPED, SHIPPED_STUDIO, train
 from speech_eval.models.runtime import model_folder
 
-from speech_training.config import Rendering, from_table, read_config
+from speech_training.config import Rendering, Units, from_table, read_config
 from speech_training.data.features import mel_filters, power_spectra
+from speech_training.data.shards import Shards
 from speech_training.export.teacher_file import read_teacher
 from speech_training.models import whisper
 from speech_training.models.teacher import OFFSET_DOUBT_STEPS, pretrained_encoder
+from speech_training.models.units import with_units, without_speakers
 
 CONFIG, CPU = CONFIGS / "studio.toml", torch.device("cpu")
 SMALL = {"data": '{ corpora = [{ folder = "speech", language = "de" }, { folder = "speech/.", '
                  'language = "en" }] }'}  # fmt: skip
 SMALL |= {"teacher__donor_minutes": 0.1, "teacher__real_minutes": 0.1, "teacher__pool": 512}
-SMALL |= {"teacher__steps": 30, "teacher__detector_steps": 40}
+SMALL |= {"teacher__steps": 30, "teacher__detector_steps": 40, "units__count": 256}
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +42,7 @@ def test_the_config_describes_the_shipped_pack():
     manifest = json.loads((SHIPPED_STUDIO / "manifest.json").read_text())
     config = read_config(CONFIG)
     assert manifest["training"]["teacher"] == vars(config.teacher)
+    assert manifest["training"]["units"] == vars(config.units)
     assert read_teacher(ROOT / "training/studio-teacher.safetensors").settings == config.teacher
     code = {"pitch_code": manifest["rendering"]["pitch_code"]}
     rendering = manifest["multilingual"]["rendering"] | code
@@ -62,6 +65,19 @@ def test_without_its_register_neurons_no_step_of_whisper_is_huge(speech):
         return sizes.max() / sizes.median()
 
     assert largest(False) < 4 < 10 < largest(True)
+
+
+def test_the_axis_that_is_taken_out_is_the_speakers_and_not_the_widest():
+    torch.manual_seed(1)
+    sounds, own = 3 * torch.randn(64, 12), torch.eye(12)[0]
+    sounds[:, 0] = 0
+    clips = [
+        sounds[torch.randint(64, (400,))] + 0.3 * torch.randn(400, 12) + torch.randn(()) * own
+        for _ in range(60)
+    ]
+    projection = without_speakers(clips, 1)
+    assert (own @ projection).norm() < 0.2
+    assert torch.dist(sounds @ projection, sounds) < 0.1 * sounds.norm()
 
 
 def test_the_english_graphs_stay_as_they_were_and_the_pack_runs(work, element, speech):
@@ -113,6 +129,9 @@ def test_the_graph_says_what_the_teacher_does(work, teacher, speech):
     graph = onnxruntime.InferenceSession(work / "studio/pack/multilingual.onnx")
     [steps] = graph.run(None, inputs | {"blend": BLEND.numpy()})
 
+    clips = Shards(next(work.glob("*/clips"))).clips
+    features = [torch.tensor(clip.arrays["features"]) for clip in clips]
+    teacher = with_units(teacher, features, Units(count=SMALL["units__count"]))
     heard = teacher.standardized(features_of(teacher, samples))
     log_odds = teacher.detector(heard[None])[0]
     shares = log_odds[:, 0].sigmoid()

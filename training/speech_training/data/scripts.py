@@ -97,7 +97,7 @@ class Scripts:
         return Script(donor, tokens, priors, np.bincount(places), reciter.is_sound(tokens), places)
 
     def of(self, clip: StoredClip, predicted: np.ndarray) -> list[Script]:
-        """Real speech gets a comma wherever the `predicted` priors, by donor and frame, pause."""
+        """They are aligned with the `predicted` priors, by donor and frame, and pause with them."""
         if "places" in clip.arrays:
             return [self.of_recital(clip)]
         if "hummed" in clip.arrays:
@@ -115,7 +115,8 @@ class Scripts:
             pauses = lengths[tokens == reciter.ids[" "]] >= SHORTEST_PAUSE_FRAMES
             marks = ["," * pause + " " for pause in pauses.tolist()] + ["."]
             phonemes = "".join(word + mark for word, mark in zip(words, marks, strict=True))
-            scripts.append(self._script(donor, reciter.tokens(phonemes)))
+            scripts.append(script := self._script(donor, reciter.tokens(phonemes)))
+            script.places = align(predicted[donor], script.priors, script.usual_lengths)
         return scripts
 
     @functools.cached_property

@@ -49,4 +49,5 @@ def write_multilingual_pack(
     }
     sources = dict.fromkeys([*manifest["credits"], *config.credits])
     training = manifest["training"] | {"teacher": asdict(teacher.settings)}
+    training["units"] = asdict(config.units)
     write_manifest(folder, "studio", fields, list(sources), training)

@@ -12,7 +12,7 @@ from torch import nn
 from ..data.reciter import PRIOR_WIDTH, VOCODER_HOP
 from ..models import wav2vec2
 from ..models.denoiser import Denoiser
-from ..models.translator import FRAME_VALUES, Translator
+from ..models.translator import FRAME_VALUES, INFORMED_BLOCKS, Translator
 from .chunk_writer import ChunkWriter, ExternalWeight, edges, external_weight, read_layers
 from .denoiser_graph import denoised
 from .live_graph import gelu, layer_norm
@@ -86,10 +86,18 @@ class ContentEncoderWriter(ChunkWriter):
         narrow = self._dense(f"{name}.feed_forward.output_dense", wide)
         return self._normed(f"{name}.final_layer_norm", self("Add", rows, narrow))
 
+    def _context(self, layer: nn.Linear, rows: str) -> str:
+        ones = np.ones(layer.in_features)
+        mean = self("ReduceMean", self("LayerNormalization", rows, ones, 0 * ones), axes=[0])
+        weight = self.constant(layer.weight.detach().numpy().T, self.names[id(layer.weight)])
+        return self("Add", self("MatMul", mean, weight), layer.bias)
+
     def _translation(self, rows: str) -> str:
         model = self.translator
         rows = self.linear(model.entry, self("Div", self("Sub", rows, model.mean), model.deviation))
-        for block in model.blocks:
+        for number, block in enumerate(model.blocks):
+            if number in INFORMED_BLOCKS:
+                rows = self("Add", rows, self._context(model.contexts[str(number)], rows))
             rows = self.block(block, rows)
         frames = self.linear(model.exit, layer_norm(self, model.norm, rows))
         return self("Reshape", frames, [-1, FRAME_VALUES])

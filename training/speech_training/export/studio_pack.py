@@ -38,13 +38,18 @@ def read_denoiser(folder: Path, settings: DenoiserSettings) -> Denoiser | None:
         return read_denoising(read_graph(folder / "ear.onnx", manifest["ear"]))
 
 
+def mean_priors(scripts: Scripts) -> torch.Tensor:
+    """By donor."""
+    heard = (np.concatenate([s.priors[s.places] for s in own]) for own in scripts.recited)
+    return torch.from_numpy(np.stack([priors.mean(axis=0) for priors in heard]))
+
+
 class StudioPacks:
     """A pack depends on the donors' habits, which their recitals show."""
 
     def __init__(self, scripts: Scripts, jobs: int, earlier: Path | None) -> None:
         self.recited, self.jobs, self.earlier = scripts.recited, jobs, earlier
-        heard = (np.concatenate([s.priors[s.places] for s in own]) for own in self.recited)
-        self.mean_priors = torch.from_numpy(np.stack([priors.mean(axis=0) for priors in heard]))
+        self.mean_priors = mean_priors(scripts)
 
     @cached_property
     def pitches(self) -> list[tuple[float, np.ndarray]]:

@@ -16,6 +16,11 @@ def main_axes(rows: Tensor, count: int) -> Tensor:
     return torch.linalg.eigh((rows.T @ rows).double())[1].flip(1)[:, :count].float()
 
 
+def nearest(rows: Tensor, keys: Tensor, count: int) -> Tensor:
+    """By cosine. The columns of `keys` have unit length."""
+    return torch.cat([(part @ keys).topk(count, sorted=False)[1] for part in rows.split(1024)])
+
+
 class Neighbours(nn.Module):
     """It keeps only the main axes, which makes a large pool small enough for a pack."""
 
@@ -30,9 +35,13 @@ class Neighbours(nn.Module):
 
     def fill(self, rows: Tensor) -> None:
         axes = main_axes(rows, self.axes.shape[1])
-        self.axes.copy_(axes / (rows @ axes).std())
+        axes /= (rows @ axes).std()
         chosen = rows[torch.randperm(max(len(rows), len(self.pool)))[: len(self.pool)] % len(rows)]
-        self.pool.copy_((LEVELS * chosen @ self.axes).round().clamp(-127, 127))
+        self.hold(chosen @ axes, axes)
+
+    def hold(self, pool: Tensor, axes: Tensor) -> None:
+        self.axes.copy_(axes)
+        self.pool.copy_((LEVELS * pool).round().clamp(-127, 127))
 
     @cached_property
     def _index(self) -> tuple[Tensor, Tensor]:
@@ -41,6 +50,5 @@ class Neighbours(nn.Module):
 
     def forward(self, centred: Tensor) -> Tensor:
         (keys, values), steps = self._index, centred @ self.axes
-        queries = steps.flatten(0, -2).split(1024)
-        nearest = torch.cat([(part @ keys).topk(self.count, sorted=False)[1] for part in queries])
-        return GAIN * functional.embedding_bag(nearest, values, mode="mean").view_as(steps)
+        found = nearest(steps.flatten(0, -2), keys, self.count)
+        return GAIN * functional.embedding_bag(found, values, mode="mean").view_as(steps)

@@ -11,6 +11,8 @@ from .layers import ConvNext
 from .teacher import WIDTH, Teacher
 
 BLOCKS = 6
+# These also hear the whole chunk's mean, and so can allow for the speaker's habits.
+INFORMED_BLOCKS = (0, 4)
 INPUT_NOISE = 0.5
 # For each 10 ms: each donor's prior, and the log odds of speech.
 FRAME_VALUES = len(DONORS) * PRIOR_WIDTH + 1
@@ -28,6 +30,9 @@ class Translator(nn.Module):
         self.blocks = nn.Sequential(*(ConvNext(WIDTH, taps=7, ahead=3) for _ in range(BLOCKS)))
         self.norm = nn.LayerNorm(WIDTH)
         self.exit = nn.Linear(WIDTH, 2 * FRAME_VALUES)
+        self.contexts = nn.ModuleDict({str(n): nn.Linear(WIDTH, WIDTH) for n in INFORMED_BLOCKS})
+        for weight in self.contexts.parameters():
+            nn.init.zeros_(weight)
 
     def take_trunk(self, teacher: Teacher) -> None:
         """It already ignores who is speaking. Any further blocks stay as they are."""
@@ -41,7 +46,12 @@ class Translator(nn.Module):
         """For one clip: priors by donor and 10 ms, and each 10 ms's log odds of speech."""
         heard = (features[None] - self.mean) / self.deviation
         content = self.entry(heard + INPUT_NOISE * torch.randn_like(heard) * self.training)
-        values = self.exit(self.norm(self.blocks(content))).reshape(-1, FRAME_VALUES)
+        for number, block in enumerate(self.blocks):
+            if number in INFORMED_BLOCKS:
+                mean = functional.layer_norm(content, (WIDTH,)).mean(dim=1, keepdim=True)
+                content = content + self.contexts[str(number)](mean)
+            content = block(content)
+        values = self.exit(self.norm(content)).reshape(-1, FRAME_VALUES)
         return values[:, :-1].unflatten(1, (len(DONORS), -1)).transpose(0, 1), values[:, -1]
 
     @torch.no_grad()
