@@ -75,12 +75,12 @@ fn it_speaks_when_the_speaker_does_and_passes_none_of_their_waveform() {
 
 #[test]
 fn the_back_ends_agree_and_buffer_sizes_make_no_difference() {
-    let input = &SPEECH[..16_000];
+    let input = &SPEECH[..32_000];
     let [ours, theirs] =
         ["builtin", "onnxruntime"].map(|b| studio().with("backend", b).run(RATE_HZ, input));
     // In 8 bits, one rounding error changes levels and so moves the phase, on one back end too.
     assert!(likeness_of_spectra(&ours, &theirs) > 0.98);
-    assert!(likeness_of_spectra(&ours[320..], &theirs[..15_680]) < 0.9);
+    assert!(likeness_of_spectra(&ours[320..], &theirs[..31_680]) < 0.9);
     let mut rig = Rig::new(&studio(), RATE_HZ);
     input.chunks(77).for_each(|piece| rig.push(piece));
     assert_same(&rig.finish().samples(), &theirs);
