@@ -56,8 +56,11 @@ fn half_a_second_of_the_original_and_a_faint_dry_mix_are_found() {
     let folder = anonymized();
     let splice = "[0]volume=0:enable='between(t,4,4.5)'[a];[1]volume=0:enable='not(between(t,4,4.5))'[b];[a][b]amix=normalize=0";
     folder.run(&format!("ffmpeg -i out.wav -i in.wav -lavfi \"{splice}\" -bitexact spliced.wav"));
-    assert_finds(&folder, "in.wav spliced.wav --redact none", "\t0:03.");
-    assert_finds(&folder, "in.wav spliced.wav --redact none", "the original sound is there");
+    // FFmpeg splices whole blocks, from 4.096 to 4.608 s. The check's frames are 0.256 s apart.
+    let [found] = &faults(&folder, "in.wav spliced.wav --redact none")[..] else { panic!() };
+    assert!(["\t0:03.8 to", "\t0:04.1 to"].iter().any(|start| found.contains(start)), "{found}");
+    let ends = ["0:04.6", "0:04.9"].map(|end| format!("{end}: the original sound is there"));
+    assert!(ends.iter().any(|end| found.contains(end)), "{found}");
     assert!(faults(&folder, "in.wav spliced.wav --redact none --allow-original").is_empty());
     let mix = "[1]volume=-20dB,adelay=30[b];[0][b]amix=normalize=0:duration=first";
     folder.run(&format!(
