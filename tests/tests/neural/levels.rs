@@ -104,7 +104,7 @@ fn a_bystander_who_takes_turns_with_the_main_talker_stays_quiet() {
 #[test]
 fn how_softly_a_talker_ends_a_phrase_is_not_heard() {
     let speech = speech::AUDIOBOOK.load(RATE_HZ);
-    let (before, ending) = speech[..9 * SECOND / 2].split_at(4 * SECOND);
+    let (before, ending) = speech[..6 * SECOND].split_at(11 * SECOND / 2);
     for_each_element(|element| {
         let [even, trailing] = [0.0, -14.0].map(|db| {
             let input = [before, &scaled(ending, db), &[0.0; SECOND]].concat();
