@@ -207,5 +207,5 @@ fn each_pack_is_under_its_size() {
     };
     assert!(bytes("vae") < 12_000_000);
     assert!(bytes("gan") < 25_000_000);
-    assert!(bytes("studio") < 18_000_000);
+    assert!(bytes("studio") < 15_000_000);
 }
