@@ -92,6 +92,9 @@ class ChunkWriter(Writer):
     def _normed(self, name: str, rows: str) -> str:
         return self("LayerNormalization", rows, *self._pair(name))
 
+    def _plainly_normed(self, rows: str, width: int) -> str:
+        return self("LayerNormalization", rows, np.ones(width), np.zeros(width))
+
     def _channels_first(self, rows: str) -> str:
         return self("Unsqueeze", self("Transpose", rows), [0])
 

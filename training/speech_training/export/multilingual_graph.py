@@ -45,9 +45,6 @@ class MultilingualWriter(ChunkWriter):
             wide = self("Mul", wide, kept)
         return self("Add", rows, self._dense(f"{name}.fc2", wide))
 
-    def _plainly_normed(self, rows: str, width: int) -> str:
-        return self("LayerNormalization", rows, np.ones(width), np.zeros(width))
-
     def _standardized(self, mels: str) -> str:
         rows = self._convolved("conv2", self._convolved("conv1", mels, BANDS, 1), self.width, 2)
         count = self("Slice", self("Shape", rows), [0], [1])

@@ -87,8 +87,7 @@ class ContentEncoderWriter(ChunkWriter):
         return self._normed(f"{name}.final_layer_norm", self("Add", rows, narrow))
 
     def _context(self, layer: nn.Linear, rows: str) -> str:
-        ones = np.ones(layer.in_features)
-        mean = self("ReduceMean", self("LayerNormalization", rows, ones, 0 * ones), axes=[0])
+        mean = self("ReduceMean", self._plainly_normed(rows, layer.in_features), axes=[0])
         weight = self.constant(layer.weight.detach().numpy().T, self.names[id(layer.weight)])
         return self("Add", self("MatMul", mean, weight), layer.bias)
 
